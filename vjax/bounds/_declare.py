@@ -1,0 +1,56 @@
+"""How the library writes down its own bounds. Most share one shape of tail."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from vjax._numerics import Numbers
+from vjax.bounds._bound import Bound
+from vjax.capacity import Capacity
+
+
+class Tail(NamedTuple):
+    """P(statistic > kappa) <= exp(log_factor - rate (kappa - shift)^2).
+
+    It is claimed only where the exponent, rate (kappa - shift)^2, is at least `least_exponent`.
+    """
+
+    log_factor: Numbers
+    rate: Numbers
+    shift: Numbers = 0.0
+    least_exponent: float = 0.0
+
+
+def gaussian_bound(**labels: Any) -> Callable[[Callable[..., Tail]], Bound]:
+    """Turn a function from (n, capacity) to a `Tail` into the bound of the same name."""
+
+    def decorate(constants: Callable[..., Tail]) -> Bound:
+        @functools.wraps(constants)  # so that the bound finds the options in its signature
+        def deviation(n: Array, capacity: Capacity, eta: Array, **options: Array) -> Array:
+            tail = constants(n, capacity, **options)
+            exponent = jnp.maximum(tail.log_factor - jnp.log(eta), tail.least_exponent)
+            return tail.shift + jnp.sqrt(exponent / tail.rate)
+
+        def log_tail(kappa: Array, n: Array, capacity: Capacity, **options: Array) -> Array:
+            tail = constants(n, capacity, **options)
+            exponent = tail.rate * (kappa - tail.shift) ** 2
+            is_claimed = (kappa > tail.shift) & (exponent >= tail.least_exponent)
+            return jnp.where(is_claimed, tail.log_factor - exponent, 0)
+
+        return declare(log_tail=log_tail, **labels)(deviation)
+
+    return decorate
+
+
+def declare(**labels: Any) -> Callable[[Callable[..., Array]], Bound]:
+    """Turn a formula into the bound of the same name and docstring, proved unless labelled."""
+
+    def decorate(formula: Callable[..., Array]) -> Bound:
+        source = (formula.__doc__ or "").splitlines()[0].rstrip(".")
+        defaults = {"name": formula.__name__, "source": source, "standing": "proved"}
+        return Bound(formula, **defaults | labels)._but(__doc__=formula.__doc__)
+
+    return decorate

@@ -1,0 +1,1 @@
+from vjax.simulate._deviations import deviations
