@@ -1,7 +1,7 @@
 """What every other package stands on: checks, precision, log tails, roots and batching."""
 
 from vjax._numerics import checks
-from vjax._numerics._blocks import require_memory, run_blocks
+from vjax._numerics._blocks import block_size, require_memory, run_blocks, workers
 from vjax._numerics._compile import compile_once
 from vjax._numerics._log_tails import (
     log_binomial_cdf,
@@ -24,6 +24,7 @@ from vjax._numerics.checks import Numbers
 __all__ = [
     "Numbers",
     "Status",
+    "block_size",
     "checks",
     "compile_once",
     "descend",
@@ -40,4 +41,5 @@ __all__ = [
     "public",
     "require_memory",
     "run_blocks",
+    "workers",
 ]

@@ -15,6 +15,11 @@ _SECONDS_PER_CALL = 0.02  # long enough to hide dispatch, short enough to share 
 _SECONDS_BEFORE_BAR = 2.0
 
 
+def block_size(on_cpu: int) -> int:
+    """A CPU wants a block that fits its cache, and an accelerator one that fills its cores."""
+    return on_cpu if jax.default_backend() == "cpu" else 128 * on_cpu
+
+
 def require_memory(needed: float, what: str, remedy: str) -> None:
     """Refuse work whose arrays would not fit in the memory that is free now."""
     import psutil
@@ -46,7 +51,7 @@ def run_blocks(
     targets = jax.tree.leaves(outputs)
     rows = len(targets[0])
     blocks = -(-rows // block)
-    devices = _workers()[:blocks]
+    devices = workers()[:blocks]
     lock, stop = threading.Lock(), threading.Event()
     claimed = finished = 0
 
@@ -90,7 +95,7 @@ def run_blocks(
             stop.set()
 
 
-def _workers() -> list[Any]:
+def workers() -> list[Any]:
     """A device for each thread: every accelerator once, or the CPU once per core."""
     devices = jax.local_devices()
     if devices[0].platform != "cpu":

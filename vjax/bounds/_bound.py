@@ -26,18 +26,18 @@ _STANDINGS = ("proved", "conjectured", "heuristic", "false")
 
 # For each kind of capacity that a bound may need: how to say it, and how to recognise it.
 _NEEDS: dict[str, tuple[str, Callable[[Capacity | None], bool]]] = {
-    "nothing": ("", lambda capacity: True),
+    "nothing": ("no capacity", lambda capacity: True),
     "growth": ("a capacity, such as a VC dimension", lambda capacity: capacity is not None),
     "vc_dimension": (
         "a capacity with a finite VC dimension",
         lambda capacity: capacity is not None and capacity.vc_dimension is not None,
     ),
     "finite": (
-        "a finite class: capacity.Finite(size), or no capacity for one rule fixed beforehand",
+        "a finite class (capacity.Finite) or one rule fixed beforehand (no capacity)",
         lambda capacity: isinstance(capacity, capacities.Finite | None),
     ),
     "chain": (
-        "nested error sets: capacity.Chain(), or no capacity",
+        "rules whose error sets are nested (capacity.Chain, or no capacity)",
         lambda capacity: isinstance(capacity, capacities.Chain | None),
     ),
 }
@@ -64,7 +64,7 @@ def _prepare(arguments: dict[str, Any]) -> None:
     bound, capacity = arguments["self"], arguments["capacity"]
     capacity = None if capacity is None else capacities.of(capacity)
     if not bound.applies_to(capacity):
-        raise ValueError(f"{bound.name} needs {_NEEDS[bound.needs][0]}.")
+        raise ValueError(f"{bound.name} needs {bound.requirement}.")
     if capacity is None and bound.needs == "finite":
         capacity = capacities.Finite(1)
     given = {name: arguments[name] for name in arguments.keys() - _ARGUMENTS}
@@ -227,6 +227,11 @@ class Bound(eqx.Module):
         none = _zeros(deviation, capacity, eta, options)
         n = least_integer(is_enough, none, none + _LARGEST_N + 1)
         return jnp.where(n > _LARGEST_N, jnp.inf, n)
+
+    @property
+    def requirement(self) -> str:
+        """The capacity that it needs, in words."""
+        return _NEEDS[self.needs][0]
 
     def applies_to(self, capacity: Capacity | Numbers) -> bool:
         """Whether the bound speaks of a class with this capacity."""

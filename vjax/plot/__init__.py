@@ -1,0 +1,5 @@
+"""Pictures from data frames. Each function returns a Matplotlib figure."""
+
+from vjax.plot._tightness import ratios, tightness
+
+__all__ = ["ratios", "tightness"]

@@ -9,9 +9,9 @@ import numpy as np
 from jax import Array
 
 from vjax import capacity
-from vjax._numerics import Numbers, checks
+from vjax._numerics import Numbers, block_size, checks
 from vjax.problems._counting import multinomial, statistics_of_rules
-from vjax.problems._problem import Problem, Request, block_size, shown
+from vjax.problems._problem import Problem, Request, shown
 
 MOST_ROWS = 1_000_000
 

@@ -11,37 +11,33 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Float, Int
 
+from vjax.problems._columns import larger, raised
 from vjax.problems._pieces import Pieces
 
 
 class Rises(NamedTuple):
-    """The largest total rise of a walk over at most k disjoint stretches."""
+    """The largest total rise of a walk from 0, over at most k disjoint stretches."""
 
     open: Float[Array, "k trials"]  # with the last stretch still open, less the walk's level
     closed: Float[Array, "k trials"]
 
     @classmethod
     def none(cls, k: int, trials: int) -> "Rises":
-        return cls(jnp.full((k, trials), -jnp.inf, float), jnp.zeros((k, trials)))
+        return cls(jnp.zeros((k, trials)), jnp.zeros((k, trials)))
 
     def scan(self, openings: Array, closings: Array) -> "Rises":
         """Read levels in turn: one at which a stretch may open, then one at which it may close."""
 
         def step(rises: Rises, levels: tuple[Array, Array]) -> tuple[Rises, None]:
             earlier = jnp.pad(rises.closed[:-1], ((1, 0), (0, 0)))
-            opened = _larger(rises.open, earlier - levels[0])
-            return Rises(opened, _larger(rises.closed, opened + levels[1])), None
+            opened = raised(rises.open, earlier - levels[0])
+            return Rises(opened, raised(rises.closed, opened + levels[1])), None
 
         return lax.scan(step, self, (openings, closings))[0]
 
     @property
     def total(self) -> Array:
         return self.closed[..., -1, :]
-
-
-def _larger(a: Array, b: Array) -> Array:
-    # One instruction, where `maximum` spends three on passing NaN along.
-    return jnp.where(a > b, a, b)
 
 
 def _by_stage(values: Array, stages: int) -> Array:
@@ -115,7 +111,7 @@ def scan_profile(profile: Float[Array, "stages width"], pieces: Pieces) -> Array
     stages = len(profile)
 
     def advance(profile: Array) -> Array:
-        return _larger(profile, _earlier_stage(profile))
+        return larger(profile, _earlier_stage(profile))
 
     def step(profile: Array, row: tuple[Array, Array]) -> tuple[Array, None]:
         profile = advance(advance(profile) + _by_stage(row[0], stages))

@@ -12,10 +12,11 @@ from jax import Array, lax
 from vjax import capacity
 from vjax._numerics import Numbers, checks
 from vjax.problems import _interval_brackets as brackets
+from vjax.problems._columns import running_sum
 from vjax.problems._interval_scans import Minimisers, Rises, no_profile, scan_profile
 from vjax.problems._pieces import Pieces
 from vjax.problems._problem import Request, envelope_excess, relative_squared, shown
-from vjax.problems._stream import NOISE, Chunk, OnTheLine, fold, running_sum
+from vjax.problems._stream import NOISE, Chunk, OnTheLine, fold
 
 _LARGEST_EXACT_N = 10_000  # the profile takes n^2 k steps a trial
 _LARGEST_CONSISTENT_N = 10_000_000  # the longest of more gaps is too rare for 31 random bits
@@ -109,7 +110,7 @@ class Intervals(OnTheLine):
             covered = sum(jnp.clip(place, low, high) - low for low, high in target)
             risk = (1 - 2 * self.noise) * (place - 2 * covered)
             if self.is_noisy or has_target:
-                added = running_sum(jnp.zeros_like(chunk.lead), pieces.weights)
+                added = running_sum(pieces.weights)
             else:
                 added = chunk.passed
             errors = so_far + added

@@ -12,6 +12,7 @@ from jax import Array
 
 from vjax._numerics import Numbers, checks, public
 from vjax.capacity import Capacity
+from vjax.problems._columns import column_max, larger
 
 STATISTICS = (
     "two_sided",
@@ -149,20 +150,15 @@ class Problem(eqx.Module):
         """How many trials to compute at once."""
 
 
-def block_size(on_cpu: int) -> int:
-    """A CPU wants a block that fits its cache, and an accelerator one that fills its cores."""
-    return on_cpu if jax.default_backend() == "cpu" else 128 * on_cpu
-
-
 def relative_squared(deviation: Array, risk: Array) -> Array:
     """The largest squared relative deviation among rules along the first axis, in counts."""
-    return jnp.where(deviation > 0, deviation * deviation / jnp.maximum(risk, deviation), 0).max(0)
+    return column_max(jnp.where(deviation > 0, deviation**2 / larger(risk, deviation), 0))
 
 
 def envelope_excess(envelopes: Array, risk: Array, errors: Array) -> Array:
     """How far the worst of the rules along the first axis is above each envelope, in counts."""
     limits = envelopes.at[:, errors.astype(jnp.int32)].get(mode="promise_in_bounds")
-    return (risk - limits).max(1)
+    return jax.vmap(column_max)(risk - limits)
 
 
 def shown(value: Numbers) -> str:

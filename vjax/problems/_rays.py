@@ -9,6 +9,7 @@ from jax import Array, lax
 
 from vjax import capacity
 from vjax._numerics import checks
+from vjax.problems._columns import column_max
 from vjax.problems._problem import Request, envelope_excess, relative_squared
 from vjax.problems._stream import Chunk, OnTheLine, fold, keep_largest, no_maxima
 
@@ -16,9 +17,9 @@ from vjax.problems._stream import Chunk, OnTheLine, fold, keep_largest, no_maxim
 def _maxima(deviation: Array, risk: Array, errors: Array, envelopes: Any) -> dict[str, Array]:
     """The suprema over one rule per gap, the one with the greatest risk for its errors."""
     return {
-        "one_sided": deviation.max(0),
+        "one_sided": column_max(deviation),
         "relative": relative_squared(deviation, risk),
-        "consistent": jnp.where(errors == 0, risk, 0).max(0),
+        "consistent": column_max(jnp.where(errors == 0, risk, 0)),
         "envelope": None if envelopes is None else envelope_excess(envelopes, risk, errors),  # type: ignore[dict-item]
     }
 

@@ -13,9 +13,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
-from vjax._numerics import checks
+from vjax._numerics import block_size, checks
 from vjax.problems import _random
-from vjax.problems._problem import Problem, block_size
+from vjax.problems._problem import Problem
 
 ROWS = 64
 State = TypeVar("State")
@@ -100,15 +100,6 @@ def fold(
     sums = jnp.zeros((ROWS + 1, trials))
     carry = _random.seed_generators(key, trials), sums, sums[0], state
     return lax.fori_loop(0, n // ROWS + 1, add_chunk, carry)[-1]
-
-
-def running_sum(first: Array, steps: Array) -> Array:
-    """`first`, then its sum with each further row. On a CPU this is ten times `jnp.cumsum`."""
-
-    def add(row: Array, sums: Array) -> Array:
-        return lax.dynamic_update_index_in_dim(sums, sums[row] + steps[row], row + 1, 0)
-
-    return lax.fori_loop(0, len(steps), add, jnp.broadcast_to(first, (len(steps) + 1, len(first))))
 
 
 def keep_largest(old: dict[str, Array], new: dict[str, Array]) -> dict[str, Array]:

@@ -7,6 +7,7 @@ from jax import Array
 
 from vjax import capacity
 from vjax._numerics import Numbers, checks
+from vjax.problems._columns import column_max, larger, running_sum
 from vjax.problems._problem import Request, envelope_excess, relative_squared, shown
 from vjax.problems._stream import (
     NOISE,
@@ -15,7 +16,6 @@ from vjax.problems._stream import (
     fold,
     keep_largest,
     no_maxima,
-    running_sum,
 )
 
 
@@ -29,11 +29,11 @@ class _Gaps(NamedTuple):
 
     @property
     def farthest(self) -> Array:
-        return jnp.maximum(-self.left, self.right)
+        return larger(-self.left, self.right)
 
     @property
     def nearest(self) -> Array:
-        return jnp.maximum(jnp.maximum(self.left, -self.right), 0)
+        return larger(larger(self.left, -self.right), jnp.zeros(()))
 
 
 class _Best(NamedTuple):
@@ -44,9 +44,9 @@ class _Best(NamedTuple):
     right: Array
 
     def update(self, gaps: _Gaps, so_far: Array) -> "_Best":
-        fewest = gaps.extra_errors.min(0)
+        fewest = -column_max(-gaps.extra_errors)
         left, right = (
-            jnp.where(gaps.extra_errors == fewest, end, jnp.inf).min(0) for end in gaps[:2]
+            -column_max(jnp.where(gaps.extra_errors == fewest, -end, -jnp.inf)) for end in gaps[:2]
         )
         new = _Best(so_far + fewest.astype(jnp.int32), left, right)
         is_better = new.extra_errors < self.extra_errors
@@ -78,7 +78,7 @@ class Thresholds(OnTheLine):
         edges = chunk.origin(n * self.target) + chunk.edges
         # Moving the threshold past a point adds an error if its label is 1, and mends one if 0.
         steps = jnp.where((edges[1:] > 0) != chunk.flipped, 1.0, -1.0) * chunk.has_point
-        extra = running_sum(jnp.zeros_like(chunk.lead), steps)
+        extra = running_sum(steps)
         return _Gaps(edges[:-1], edges[1:], extra[:-1], extra[-1].astype(jnp.int32))
 
     def _draw(self, key: Array, n: Array, request: Request, envelopes: Any) -> dict[str, Array]:
@@ -88,8 +88,8 @@ class Thresholds(OnTheLine):
             so_far, maxima, best = state
             gaps = self._gaps(chunk, n)
             new = {
-                "above": (slope * gaps.farthest - gaps.extra_errors).max(0) - so_far,
-                "below": (gaps.extra_errors - slope * gaps.nearest).max(0) + so_far,
+                "above": column_max(slope * gaps.farthest - gaps.extra_errors) - so_far,
+                "below": column_max(gaps.extra_errors - slope * gaps.nearest) + so_far,
             }
             best = best and best.update(gaps, so_far)
             return so_far + gaps.change, keep_largest(maxima, new), best

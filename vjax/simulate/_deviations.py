@@ -14,6 +14,8 @@ from vjax._numerics import Numbers, checks, host_scope, run_blocks
 from vjax.problems import Problem, Request
 from vjax.simulate._trials import TRIALS, allocate, blocks_per_call, key_from, several_blocks
 
+_TABLE_SLICE = 1024
+
 
 class Deviations(dict[str, np.ndarray]):
     """Statistics by name, each with a value per trial.
@@ -81,9 +83,11 @@ def _draw_one_envelope(*arguments: Any) -> dict[str, np.ndarray]:
 
 def envelope_table(limit: Callable[[np.ndarray], Numbers], n: int, name: str) -> np.ndarray:
     """An envelope at 0, 1, ..., n errors."""
+    # Slices of one length share a compiled program, whatever n is.
+    risks = np.minimum(np.arange(n + 1 + -(n + 1) % _TABLE_SLICE) / n, 1)
     with host_scope():
-        table = np.broadcast_to(np.asarray(limit(np.arange(n + 1) / n), np.float64), n + 1)
-    table = np.minimum(table, 1)
+        slices = [np.broadcast_to(limit(nu), nu.shape) for nu in risks.reshape(-1, _TABLE_SLICE)]
+    table = np.minimum(np.concatenate(slices, dtype=np.float64)[: n + 1], 1)
     if np.isnan(table).any() or (np.diff(table) < -1e-12).any():
         raise ValueError(
             f"{name} must give a limit at every empirical risk, and never fall as that rises; "
@@ -116,17 +120,13 @@ def draw_trials(
         for name in request.statistics
     }
     results = allocate(rows, TRIALS.accept("trials", trials), request.trials)
-    one_block = {
-        name: np.broadcast_to(values[0], (request.trials, *values.shape[1:]))
-        for name, values in results.items()
-    }
     problem, envelopes = jax.tree.map(lambda leaf: np.array(leaf, precision), (problem, envelopes))
     run_blocks(
         functools.partial(_blocks, request),
         (problem, key, np.int64(n) if precision == "float64" else np.int32(n), envelopes),
         results,
         block=request.trials,
-        most_blocks=blocks_per_call(one_block),
+        most_blocks=blocks_per_call(rows, request.trials),
         x64=precision == "float64",
         label=f"{problem}, n = {n:,}" if progress else None,
     )
@@ -145,6 +145,7 @@ def _blocks(request: Request, arguments: tuple, first: Array, count: Array) -> d
     problem, key, n, envelopes = arguments
     key = jax.random.fold_in(key, n.astype(jnp.uint32))  # so that sample sizes are independent
 
+    @jax.jit  # traced once, for its shapes and in the loop
     def block(number: Array) -> dict[str, Array]:
         return problem.draw_block(jax.random.fold_in(key, number), n, request, envelopes)
 

@@ -30,17 +30,17 @@ def key_from(seed: int | Array) -> Array:
         return jax.random.key(int(seed), impl="threefry2x32")
 
 
-def bytes_in(shapes: Any) -> int:
+def _bytes_in(shapes: Any) -> int:
     return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(shapes))
 
 
-def blocks_per_call(block_shapes: Any) -> int:
-    return int(np.clip(_BYTES_PER_CALL // max(bytes_in(block_shapes), 1), 1, 64))
+def blocks_per_call(shapes: Any, copies: int = 1) -> int:
+    """How many blocks one call may return, if a block's results are `copies` of these shapes."""
+    return int(np.clip(_BYTES_PER_CALL // max(copies * _bytes_in(shapes), 1), 1, 64))
 
 
 def several_blocks(block: Callable[[Array], Any], first: Array, count: Array) -> Any:
     """Blocks `first` to `first + count`, end to end, in arrays of `blocks_per_call` blocks."""
-    block = jax.jit(block)  # traced once, for its shapes and in the loop
     shapes = jax.eval_shape(block, first)
     most = blocks_per_call(shapes)
 
@@ -57,7 +57,7 @@ def several_blocks(block: Callable[[Array], Any], first: Array, count: Array) ->
 
 def allocate(row_shapes: Any, trials: int, block: int) -> Any:
     """Host arrays for the results of all trials, unless they would not fit."""
-    require_memory(trials * bytes_in(row_shapes), f"{trials:,} trials", "ask for fewer")
+    require_memory(trials * _bytes_in(row_shapes), f"{trials:,} trials", "ask for fewer")
     if trials > block * _MOST_BLOCKS:
         raise ValueError(f"trials must not exceed {block * _MOST_BLOCKS:,} here.")
     return jax.tree.map(lambda row: np.empty((trials, *row.shape), row.dtype), row_shapes)
