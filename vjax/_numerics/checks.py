@@ -62,7 +62,7 @@ class Size(Check):
 def whole(least: int, most: float = 1e15) -> Check:
     """Whole numbers in a range. Floats such as 1e6 count."""
     return Check(
-        f"a whole number from {least} to {most:g}",
+        f"a whole number from {least} to {most:.{15 if most % 1e6 else 6}g}",
         lambda x: (x >= least) & (x <= most) & (x % 1 == 0),
     )
 
@@ -113,9 +113,14 @@ def choice(name: str, value: Any, choices: Iterable[str]) -> str:
     raise ValueError(f"unknown {name} {value!r}; {suggestion(value, choices)}")
 
 
+def nearest(value: Any, choices: Iterable[str]) -> str | None:
+    """The choice that `value` is most likely a slip for, if any is close."""
+    matches = difflib.get_close_matches(str(value).lower(), choices, n=1, cutoff=0.5)
+    return matches[0] if matches else None
+
+
 def suggestion(value: Any, choices: list[str]) -> str:
     """The end of a message about a name that is not among `choices`."""
-    nearest = difflib.get_close_matches(str(value).lower(), choices, n=1, cutoff=0.5)
-    if nearest:
-        return f"did you mean {nearest[0]!r}?"
+    if match := nearest(value, choices):
+        return f"did you mean {match!r}?"
     return f"choose from {', '.join(choices)}." if choices else "there are none to choose from."

@@ -92,9 +92,11 @@ def _heading(frame: "pd.DataFrame") -> str:
 
 
 def _draw_panel(axes: "Axes", panel: "pd.DataFrame") -> None:
-    lines, labels = [], []
-    loosest_first = sorted(panel.groupby("bound"), key=lambda item: -item[1]["value"].iloc[-1])
-    for number, (name, rows) in enumerate(loosest_first):
+    lines: list[Any] = []
+    labels = []
+    # Colours follow the order of the frame, so a bound keeps its own from figure to figure.
+    named = enumerate(panel.groupby("bound", sort=False))
+    for number, (name, rows) in sorted(named, key=lambda item: -item[1][1]["value"].iloc[-1]):
         style = "-" if rows["standing"].iloc[0] == "proved" else "--"
         lines += axes.plot(rows["n"], rows["value"], ls=style, **_look(number))
         labels.append(literal(name))
@@ -108,6 +110,10 @@ def _draw_panel(axes: "Axes", panel: "pd.DataFrame") -> None:
     if len(violated := panel[panel["verdict"] == "violated"]):
         lines += axes.plot(violated["n"], violated["value"], "x", color="red", ms=7)
         labels.append("violated")
+    if (top := axes.get_ylim()[1]) > 1:
+        lines.append(axes.axhspan(1, top, color="0.94", zorder=0))
+        labels.append("vacuous")
+        axes.set_ylim(top=top)
     axes.legend(lines, labels, loc="upper left", bbox_to_anchor=(-0.05, -0.22), ncols=2)
 
 

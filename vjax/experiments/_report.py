@@ -1,0 +1,80 @@
+"""The table, the figures and the page of a run."""
+
+import base64
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+from vjax import bounds, plot
+
+_FORMULA_START = r"^(?=\s*[=+\-@])"
+
+
+def to_csv(summary: pd.DataFrame) -> bytes:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
+    names = summary["problem"].str.replace(_FORMULA_START, "'", regex=True)
+    return summary.assign(problem=names).to_csv(index=False, lineterminator="\n").encode()
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    summary = pd.read_csv(path, converters={"problem": str}, float_precision="round_trip")
+    names = summary["problem"].str.replace(_FORMULA_START.replace("^", "^'"), "", regex=True)
+    return summary.assign(problem=names)
+
+
+def render(
+    summary: pd.DataFrame, notes: list[str], record: dict[str, Any]
+) -> tuple[dict[str, bytes], str]:
+    """The figure files by name, and a page that needs no other file."""
+    files: dict[str, bytes] = {}
+
+    def keep(name: str, figure: Figure) -> str:
+        for kind in ("pdf", "png"):
+            files[f"figures/{name}.{kind}"] = _saved(figure, kind)
+        return "data:image/png;base64," + base64.b64encode(files[f"figures/{name}.png"]).decode()
+
+    sections = [
+        {
+            "name": name,
+            "image": keep(f"problem-{number}", plot.tightness(rows)),
+            "tables": [
+                {"n": n, "eta": eta, "rows": list(table.sort_values("ratio").itertuples())}
+                for (n, eta), table in rows.groupby(["n", "eta"])
+            ][::-1],
+        }
+        for number, (name, rows) in enumerate(summary.groupby("problem", sort=False), 1)
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("vjax.experiments", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters |= {"number": _number, "count": "{:,}".format}
+    page = environment.get_template("report.html.jinja").render(
+        record=record,
+        overview=keep("ratios", plot.ratios(summary)),
+        verdicts=summary["verdict"].value_counts(),
+        violated=summary[summary["verdict"] == "violated"].drop_duplicates(["problem", "bound"]),
+        sections=sections,
+        notes=notes,
+        bounds=[bounds.named(name) for name in summary["bound"].unique()],
+    )
+    return files, page
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
+        figure.savefig(buffer, format=kind, dpi=200)
+    return buffer.getvalue()
+
+
+def _number(value: float, digits: int = 4) -> str:
+    return "\N{EN DASH}" if math.isnan(value) else f"{value:.{digits}g}".replace("inf", "∞")
