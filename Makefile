@@ -4,6 +4,9 @@ VENV ?= .venv
 OUT ?= runs/demo
 BIN := $(VENV)/bin
 
+# Modules are compiled on first use, which is far quicker than compiling them all on installing.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint notebooks bench
 
 demo: $(VENV)/.with-base

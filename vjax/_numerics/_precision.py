@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -22,10 +22,8 @@ def host_scope() -> Iterator[None]:
 class Packed(NamedTuple):
     """A float64 array in 32-bit pieces, so that eta = 1e-300 can cross a float32 trace."""
 
-    high: Array
-    middle: Array
-    low: Array
-    exponent: Array
+    pieces: tuple[Any, ...]  # three float32 arrays that add up to the mantissa
+    exponent: Any
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Packed":
@@ -35,12 +33,12 @@ class Packed(NamedTuple):
             pieces.append(rest.astype(np.float32))
             with np.errstate(invalid="ignore"):
                 rest = np.nan_to_num(rest - pieces[-1])
-        return cls(*pieces, exponent)  # type: ignore[call-arg]
+        return cls(tuple(pieces), exponent)
 
 
 def _to_float64(argument: Array | Packed) -> Array:
     if isinstance(argument, Packed):
-        high, middle, low = (jnp.asarray(piece, jnp.float64) for piece in argument[:3])
+        high, middle, low = (jnp.asarray(piece, jnp.float64) for piece in argument.pieces)
         # Not ldexp: JAX 0.12 expands it while lowering, after the scope has closed.
         return 2 * (high + middle + low) * 2.0 ** (argument.exponent.astype(jnp.float64) - 1)
     return argument.astype(jnp.float64)

@@ -60,6 +60,7 @@ def public(
             with jax.default_matmul_precision("highest"):
                 return _run(program, arrays)
 
+        vars(call)["checks"] = checks
         return call
 
     return decorate
@@ -81,8 +82,9 @@ class _Program:
         supply = iter(arrays)
         leaves = [jnp.asarray(next(supply)) if leaf is None else leaf for leaf in self.constants]
         arguments = jax.tree.unflatten(self.structure, leaves)
-        for name in self.checks.keys() & arguments.keys():
-            arguments[name] = self.checks[name].poison(arguments[name])
+        for name, check in self.checks.items():
+            if name in arguments:
+                arguments[name] = check.poison(arguments[name])
         result = self.function(**arguments)
         if self.elementwise:
             for leaf in filter(_is_numeric, jax.tree.leaves(arguments)):

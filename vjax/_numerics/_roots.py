@@ -19,7 +19,7 @@ def least_integer(holds: Callable[[Array], Array], low: Array, high: Array) -> A
         is_enough = holds(middle)
         return steps + 1, jnp.where(is_enough, low, middle), jnp.where(is_enough, middle, high)
 
-    return lax.while_loop(is_open, halve, (0, *jnp.broadcast_arrays(low, high)))[2]
+    return lax.while_loop(is_open, halve, (0, low, high))[2]
 
 
 def descend(step: Callable[[Array], Array], start: Array) -> Array:

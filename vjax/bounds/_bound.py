@@ -270,7 +270,9 @@ class Bound(eqx.Module):
             )
         return self.formula(n, capacity, eta, **options)
 
-    def _limit(self, nu: Array, n: Array, capacity: Capacity, eta: Array, **options: Array) -> Array:
+    def _limit(
+        self, nu: Array, n: Array, capacity: Capacity, eta: Array, **options: Array
+    ) -> Array:
         if self.statistic == "envelope":
             limit = self.formula(nu, n, capacity, eta, **options)
         else:

@@ -40,7 +40,8 @@ def _box(lower: Array, upper: Array) -> tuple[Array, Array]:
             chances[jump] * padded[len(jumps) - jump :][: n + 1] for jump in range(len(jumps))
         )
         is_allowed = (counts >= least) & (counts <= most)
-        to_finish = jnp.exp(log_poisson_pmf(n - counts, jnp.maximum(n * (1 - time), 1e-30)))
+        to_come = jnp.where(time < 1, n * (1 - time), 1)
+        to_finish = jnp.where(time < 1, jnp.exp(log_poisson_pmf(n - counts, to_come)), counts == n)
         escaped += jnp.sum(jnp.where(is_allowed, 0, moved * to_finish))
         return (jnp.where(is_allowed, moved, 0), escaped), None
 

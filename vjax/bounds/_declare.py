@@ -50,7 +50,12 @@ def declare(**labels: Any) -> Callable[[Callable[..., Array]], Bound]:
 
     def decorate(formula: Callable[..., Array]) -> Bound:
         source = (formula.__doc__ or "").splitlines()[0].rstrip(".")
-        defaults = {"name": formula.__name__, "source": source, "standing": "proved"}
-        return Bound(formula, **defaults | labels)._but(__doc__=formula.__doc__)
+        defaults: dict[str, Any] = {"name": formula.__name__, "standing": "proved"}
+        # The module's name now stands for the bound, so tell pickle where its functions are.
+        formula.__qualname__ = f"{formula.__name__}.formula"
+        if log_tail := labels.get("log_tail"):
+            log_tail.__module__ = formula.__module__
+            log_tail.__qualname__ = f"{formula.__name__}.log_tail_formula"
+        return Bound(formula, source=source, **defaults | labels)._but(__doc__=formula.__doc__)
 
     return decorate

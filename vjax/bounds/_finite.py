@@ -143,7 +143,9 @@ def maurer(
     The tail is N exp(-n kappa^2 / (2 second_moment)), with `second_moment` a known limit on each
     rule's mean squared loss. For unbounded losses give it, and ``max_loss=inf``.
     """
-    return Tail(capacity.log_size, n / (2 * (max_loss**2 if second_moment is None else second_moment)))
+    return Tail(
+        capacity.log_size, n / (2 * (max_loss**2 if second_moment is None else second_moment))
+    )
 
 
 @gaussian_bound(statistic="ratio", needs="finite")

@@ -112,5 +112,5 @@ def _describe(failure: ValidationError) -> str:
             return f"{where}the key {key!r} is missing{hint}"
         case "model_type":
             return 'each problem must be a table: a line [[problems]], then kind = "rays".'
-    expected = error["msg"].removeprefix("Input ").removeprefix("List ").removeprefix("String ")
-    return f"{where}{key} {expected.split(' after validation')[0]}, got {error['input']!r:.60}."
+    expected = error["msg"].split(" ", 1)[1].split(" after validation")[0]  # "Input should be..."
+    return f"{where}{key} {expected}, got {error['input']!r:.60}."

@@ -23,7 +23,7 @@ def to_csv(summary: pd.DataFrame) -> bytes:
 
 
 def read_csv(path: Path) -> pd.DataFrame:
-    summary = pd.read_csv(path, converters={"problem": str}, float_precision="round_trip")
+    summary = pd.read_csv(path, converters={"problem": str})
     names = summary["problem"].str.replace(_FORMULA_START.replace("^", "^'"), "", regex=True)
     return summary.assign(problem=names)
 

@@ -10,7 +10,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Okabe and Ito's colours first, which readers with any colour vision can tell apart.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F", "#882255", "#999933", "#332288"]
+COLOURS = [
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#7F7F7F",
+    "#EE3377",
+    "#999933",
+    "#332288",
+]
 MARKERS = "osD^vP<>Xh"
 WIDTH = 7.0  # inches: two columns of a paper
 

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# Broad and underneath, so that a bound which is exact still shows on top of it.
+_TRUTH: dict[str, Any] = {"color": "black", "lw": 3, "marker": "o", "ms": 5, "zorder": 1.9}
 _TITLES = {
     "two_sided": r"two-sided: $\sup\,|R-\nu|$",
     "one_sided": r"one-sided: $\sup\,(R-\nu)$",
@@ -32,7 +34,7 @@ def tightness(frame: "pd.DataFrame") -> "Figure":
             axes = drawn.add_subplot(rows, columns, place, xscale="log", yscale="log")
             _draw_panel(axes, panel)
             axes.set(title=title, xlabel="sample size $n$")
-            axes.set_ylabel("deviation" if (place - 1) % columns == 0 else None)
+            axes.set_ylabel("deviation" if (place - 1) % columns == 0 else "")
             axes.yaxis.set_major_formatter("{x:g}")
             low, high = axes.get_ylim()
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
@@ -103,7 +105,7 @@ def _draw_panel(axes: "Axes", panel: "pd.DataFrame") -> None:
     truth = panel[panel["quantile"] > 0].drop_duplicates("n")
     if len(truth):
         axes.fill_between(truth["n"], truth["quantile_low"], truth["quantile_high"], color="0.75")
-        lines += axes.plot(truth["n"], truth["quantile"], color="black", lw=1.8, marker="o")
+        lines += axes.plot(truth["n"], truth["quantile"], **_TRUTH)
         labels.append("true quantile")
     else:
         _say_no_truth(axes)

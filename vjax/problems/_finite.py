@@ -36,7 +36,9 @@ class IndependentRules(Problem):
         if size is not None and risks.ndim:
             raise ValueError("give a list of risks, or one risk and a size, but not both.")
         if risks.ndim > 1 or not 1 <= risks.size <= MOST_ROWS:
-            raise ValueError(f"risks must list 1 to {MOST_ROWS:,} numbers, got shape {risks.shape}.")
+            raise ValueError(
+                f"risks must list 1 to {MOST_ROWS:,} numbers, got shape {risks.shape}."
+            )
         size = risks.size if size is None else checks.Size(1, MOST_ROWS).accept("size", size)
         self.risks = risks + np.zeros(size, risks.dtype)
 
@@ -96,7 +98,9 @@ class LossMatrix(Problem):
         return super().refusal(statistic, n)
 
     def _block_size(self, n: int) -> int:
-        return block_size_for(max(self.losses.shape) // 4 + 1)  # a matrix product wants many columns
+        return block_size_for(
+            max(self.losses.shape) // 4 + 1
+        )  # a matrix product wants many columns
 
     def _draw(self, key: Array, n: Array, request: Request, envelopes: Any) -> dict[str, Array]:
         examples = self.losses.shape[1]

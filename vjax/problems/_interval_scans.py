@@ -40,6 +40,16 @@ class Rises(NamedTuple):
         return self.closed[..., -1, :]
 
 
+def scan_longest(longest: Float[Array, "k trials"], pieces: Pieces) -> Array:
+    """Keep the k longest pieces, in falling order."""
+
+    def insert(longest: Array, length: Array) -> tuple[Array, None]:
+        longer = jnp.pad(longest[:-1], ((1, 0), (0, 0)), constant_values=jnp.inf)
+        return raised(longest, -larger(-longer, -length)), None
+
+    return lax.scan(insert, longest, jnp.diff(pieces.edges, axis=0))[0]
+
+
 def _by_stage(values: Array, stages: int) -> Array:
     """Spread a value for answering 0 and one for answering 1 over the stages."""
     is_odd = (jnp.arange(stages) % 2 == 1).reshape(-1, *[1] * (values.ndim - 1))
@@ -55,7 +65,7 @@ def _earlier_stage(values: Array) -> Array:
 
 
 class Minimisers(NamedTuple):
-    """For each stage, a rule with the fewest errors, and the length on which it misses the target."""
+    """For each stage, a rule with the fewest errors, and by what length it misses the target."""
 
     errors: Int[Array, "stages trials"]
     missed: Float[Array, "stages trials"]

@@ -13,7 +13,7 @@ from vjax import capacity
 from vjax._numerics import Numbers, checks
 from vjax.problems import _interval_brackets as brackets
 from vjax.problems._columns import running_sum
-from vjax.problems._interval_scans import Minimisers, Rises, no_profile, scan_profile
+from vjax.problems._interval_scans import Minimisers, Rises, no_profile, scan_longest, scan_profile
 from vjax.problems._pieces import Pieces
 from vjax.problems._problem import Request, envelope_excess, relative_squared, shown
 from vjax.problems._stream import NOISE, Chunk, OnTheLine, fold
@@ -69,6 +69,11 @@ class Intervals(OnTheLine):
     def capacity(self) -> capacity.Capacity:
         return capacity.Intervals(self.k)
 
+    @property
+    def _is_all_zeros(self) -> bool:
+        """Whether every label is 0, which allows some short cuts."""
+        return not self.is_noisy and not len(self.target)
+
     def refusal(self, statistic: str, n: int) -> str | None:
         if statistic in self.brackets and n > _LARGEST_EXACT_N:
             return f"above n = {_LARGEST_EXACT_N:,} ask for {statistic}_low and {statistic}_high"
@@ -98,7 +103,7 @@ class Intervals(OnTheLine):
     def _from_rises(
         self, key: Array, n: Array, request: Request, envelopes: Any
     ) -> dict[str, Array]:
-        """A rule's a R - nu is that of the empty rule plus the rises of a walk over its intervals."""
+        """A rule's a R - nu is that of the empty rule plus a walk's rises over its intervals."""
         slopes = brackets.slopes(n, request.wants(*_ENVELOPES))
         target, none = n * self.target, Rises.none(self.k, request.trials)
         has_target = len(target) > 0
@@ -109,10 +114,7 @@ class Intervals(OnTheLine):
             place = chunk.origin() + pieces.edges
             covered = sum(jnp.clip(place, low, high) - low for low, high in target)
             risk = (1 - 2 * self.noise) * (place - 2 * covered)
-            if self.is_noisy or has_target:
-                added = running_sum(pieces.weights)
-            else:
-                added = chunk.passed
+            added = chunk.passed if self._is_all_zeros else running_sum(pieces.weights)
             errors = so_far + added
 
             def walk(rises: Rises, slope: Any, sign: int = 1) -> Rises:
@@ -156,13 +158,19 @@ class Intervals(OnTheLine):
         return found
 
     def _from_minimisers(self, key: Array, n: Array, request: Request) -> dict[str, Array]:
+        def scanned(scan: Any, start: Any) -> Any:
+            return self._fold(lambda state, _, pieces: scan(state, pieces), start, key, n, request)
+
         def minimiser(scan: Any) -> tuple[Array, Array]:
-            start = Minimisers.none(self.k, request.trials)
-            rules = self._fold(lambda rules, _, pieces: scan(rules, pieces), start, key, n, request)
+            rules = scanned(scan, Minimisers.none(self.k, request.trials))
             return rules.errors[-1], rules.missed[-1]
 
         found = {}
-        if request.wants("consistent"):
+        if request.wants("consistent") and self._is_all_zeros:
+            found["consistent"] = (
+                scanned(scan_longest, jnp.zeros((self.k, request.trials))).sum(0) / n
+            )
+        elif request.wants("consistent"):
             errors, missed = minimiser(Minimisers.scan_worst)
             found["consistent"] = jnp.where(errors == 0, self._risk(missed, n), 0) / n
         if request.wants("erm_gap", "erm_excess"):

@@ -88,7 +88,9 @@ class Problem(eqx.Module):
             return f"envelopes are audited up to n = {_LARGEST_AUDITED_N:,}"
         return None
 
-    def request(self, statistics: str | Sequence[str], n: int, trials: int | None = None) -> Request:
+    def request(
+        self, statistics: str | Sequence[str], n: int, trials: int | None = None
+    ) -> Request:
         """Check what is asked. Without `trials`, it is for one block of the size that runs best."""
         n = checks.Size(1, self.largest_n).accept(f"n for {type(self).__name__}", n)
         names = (statistics,) if isinstance(statistics, str) else tuple(statistics)
@@ -100,7 +102,9 @@ class Problem(eqx.Module):
         width = n + 1 if set(names) & set(self.brackets) else 0
         return Request(names, trials or self._block_size(n), width)
 
-    @public(prepare=_prepare_draw, n=checks.Size(), trials=checks.Size(), envelopes=checks.NON_NEGATIVE)
+    @public(
+        prepare=_prepare_draw, n=checks.Size(), trials=checks.Size(), envelopes=checks.NON_NEGATIVE
+    )
     def draw(
         self,
         key: Array,

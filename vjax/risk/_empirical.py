@@ -1,15 +1,22 @@
 """Functionals of one sample."""
 
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
 from vjax.risk._examples import MASK, check_examples, losses_by_example, shares
-from vjax.risk._losses import Loss
+from vjax.risk._losses import Loss, check_loss_inputs
+
+
+def _prepare(arguments: dict[str, Any]) -> None:
+    check_examples(arguments, "predictions", "y")
+    check_loss_inputs(arguments["loss"], prediction=arguments["predictions"], y=arguments["y"])
 
 
 @public(
-    prepare=lambda arguments: check_examples(arguments, "predictions", "y"),
+    prepare=_prepare,
     predictions=checks.ANY,
     y=checks.ANY,
     weights=checks.SCALE,

@@ -17,8 +17,8 @@ Sampler = Callable[[Array, int], tuple[Array, Array]]
 
 _SIZE = checks.Size(64, 1e7)
 _DEFAULT_SIZE = 2**15
-_NOISE_NODES = 128
-_PAIRS_AT_ONCE = 2**22
+_NOISE_NODES = 256
+_PAIRS_AT_ONCE = 2**23
 
 
 class Estimate(NamedTuple):
@@ -85,8 +85,9 @@ def _mean_loss(
 ) -> Estimate:
     def losses_at(x: Array) -> Callable[[Array], Array]:
         first, *rest = [answers(rule, x) for rule in rules]
-        return lambda y: losses_by_example(loss, first, y) - sum(
-            losses_by_example(loss, other, y) for other in rest
+        return lambda y: (
+            losses_by_example(loss, first, y)
+            - sum(losses_by_example(loss, other, y) for other in rest)
         )
 
     if key is not None:

@@ -15,10 +15,10 @@ _MOST_DIMENSIONS = 3
 
 
 class Law(eqx.Module):
-    """A standard variate, scaled and shifted. Vectors of parameters give independent coordinates."""
+    """A standard variate, scaled and shifted. Vector parameters give independent coordinates."""
 
-    scale: Numbers
-    location: Numbers
+    scale: Numbers = eqx.field(default=1.0)
+    location: Numbers = eqx.field(default=0.0)
 
     def __init__(self, scale: Numbers = 1.0, *, location: Numbers = 0.0) -> None:
         self.scale = checks.SCALE.store("scale", scale)
@@ -56,7 +56,7 @@ class Law(eqx.Module):
 
     @abc.abstractmethod
     def _stretch(self, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The standard variate as a function of t in (-1, 1), and the density of t, in proportion."""
+        """The standard variate at each t in (-1, 1), and the density of t up to a factor."""
 
 
 class Uniform(Law):

@@ -26,6 +26,13 @@ def _loss(prediction: checks.Check, y: checks.Check) -> Any:
     return public(prepare=_require_aligned, prediction=prediction, y=y)
 
 
+def check_loss_inputs(loss: Loss, **inputs: Numbers) -> None:
+    """Apply a built-in loss's own checks to values that it will see only as tracers."""
+    for name, check in getattr(loss, "checks", {}).items():
+        if name in inputs:
+            check.accept(name, inputs[name])
+
+
 def _floats(array: Array) -> Array:
     return array.astype(jnp.result_type(array, float))
 

@@ -1,7 +1,7 @@
 """Empirical risk minimisation of any JAX model with any optax optimiser."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from vjax._numerics import Numbers, Status, checks, compile_once, public
 from vjax.risk._examples import MASK, check_examples, losses_by_example, shares
-from vjax.risk._losses import Loss, zero_one
+from vjax.risk._losses import Loss, check_loss_inputs, zero_one
 from vjax.risk._search import search_minimum
 
 
@@ -34,6 +34,7 @@ def _prepare(arguments: dict[str, Any]) -> None:
     check_examples(arguments, "x", "y")
     if arguments["loss"] is zero_one:
         raise ValueError("the 0/1 loss has no gradient; minimise hinge or logistic in its place.")
+    check_loss_inputs(arguments["loss"], y=arguments["y"])
     if (arguments["batch_size"] is None) != (arguments["key"] is None):
         raise ValueError("batch_size and key go together: the key draws the batches.")
     if arguments["batch_size"] and arguments["optimizer"] is None:
@@ -126,7 +127,6 @@ def minimize(
         return Fit(found, share @ losses(found), taken, jnp.where(is_bad, Status.BAD_INPUT, status))
 
     edges = jnp.cumsum(share)
-    losses(start)  # untraced, so that the loss can name a bad label
     fit = compile_once(solve)()
     return Fit(eqx.combine(fit.params, fixed), fit.risk, fit.steps, fit.status)
 

@@ -25,7 +25,7 @@ def answers(rule: Rule, x: Array) -> Array:
 class Population(eqx.Module):
     """The law of x, and that of y given x."""
 
-    inputs: eqx.AbstractVar[Law]
+    inputs: Law
 
     @abc.abstractmethod
     def sample(self, key: Array, size: int) -> tuple[Array, Array]:
@@ -33,15 +33,20 @@ class Population(eqx.Module):
 
     @abc.abstractmethod
     def outcomes(self, x: Array, size: int) -> tuple[Array, Array]:
-        """Up to about `size` values of y at each x, and their probabilities, as outcomes x inputs."""
+        """Up to about `size` values of y at each x, with their chances, as outcomes x inputs."""
 
 
 class Regression(Population):
-    """y = target(x) + noise. Like every rule, `target` takes a batch of inputs."""
+    """y = target(x) + noise. Like every rule, `target` takes a batch of inputs.
+
+    By default the inputs are uniform on [0, 1], and there is no noise.
+    """
 
     target: Rule
-    inputs: Law = eqx.field(default_factory=Uniform)
-    noise: Law = eqx.field(default_factory=lambda: Normal(0.0))
+    noise: Law
+
+    def __init__(self, target: Rule, inputs: Law | None = None, noise: Law | None = None) -> None:
+        self.target, self.inputs, self.noise = target, inputs or Uniform(), noise or Normal(0.0)
 
     def sample(self, key: Array, size: int) -> tuple[Array, Array]:
         input_key, noise_key = jax.random.split(key)
@@ -60,10 +65,12 @@ class Regression(Population):
 
 
 class Classification(Population):
-    """y is 1 with `probability(x)`, and otherwise 0."""
+    """y is 1 with `probability(x)`, and otherwise 0. By default x is uniform on [0, 1]."""
 
     probability: Rule
-    inputs: Law = eqx.field(default_factory=Uniform)
+
+    def __init__(self, probability: Rule, inputs: Law | None = None) -> None:
+        self.probability, self.inputs = probability, inputs or Uniform()
 
     def sample(self, key: Array, size: int) -> tuple[Array, Array]:
         input_key, label_key = jax.random.split(key)

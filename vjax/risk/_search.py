@@ -68,7 +68,9 @@ def search_minimum(
         quiet = jnp.where(is_quiet & (not is_stochastic), state.quiet + 1, 0)
         is_best = jnp.isfinite(value) & (is_stochastic | (value <= state.least + eps * abs(value)))
         best, least = jax.tree.map(
-            lambda new, old: jnp.where(is_best, new, old), (params, value), (state.best, state.least)
+            lambda new, old: jnp.where(is_best, new, old),
+            (params, value),
+            (state.best, state.least),
         )
         return _State(state.step + 1, params, memory, value, gradient, quiet, best, least)
 

@@ -67,6 +67,7 @@ def deviations(
         >>> print(np.quantile(found["two_sided"], 0.95).round(3))
         0.043
     """
+    require_problem(problem)
     table = None
     if envelope is not None:
         problem.request([f"envelope{'_low' if problem.brackets else ''}"], n)
@@ -75,6 +76,11 @@ def deviations(
         _draw_one_envelope, problem, n, trials, key_from(seed), table, dtype, progress
     )
     return Deviations(draw, statistics)
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise ValueError(f"problem must be one such as problems.Rays(), got {problem!r}.")
 
 
 def _draw_one_envelope(*arguments: Any) -> dict[str, np.ndarray]:
@@ -112,7 +118,9 @@ def draw_trials(
     if not any(name.startswith("envelope") for name in request.statistics):
         envelopes = None
     elif envelopes is None:
-        raise ValueError("the envelope statistic needs envelope=, a function of the empirical risk.")
+        raise ValueError(
+            "the envelope statistic needs envelope=, a function of the empirical risk."
+        )
     rows = {
         name: jax.ShapeDtypeStruct(envelopes.shape[:1], np.bool_)
         if envelopes is not None and name.startswith("envelope")
@@ -130,7 +138,7 @@ def draw_trials(
         x64=precision == "float64",
         label=f"{problem}, n = {n:,}" if progress else None,
     )
-    return results
+    return {name: results[name] for name in request.statistics}  # in the order asked for
 
 
 def precision_for(problem: Problem, dtype: DTypeLike | None) -> str:

@@ -60,7 +60,9 @@ def ensemble(
             raise ValueError("function must return at least one array.")
         equations = list(_equations(traced.jaxpr))
         largest = max(_size(var) for equation in equations for var in equation.outvars)
-        size = min(block_size(max(_ELEMENTS_PER_BLOCK // max(largest, 64), 1)), 2**27 // largest or 1)
+        size = min(
+            block_size(max(_ELEMENTS_PER_BLOCK // max(largest, 64), 1)), 2**27 // largest or 1
+        )
         # Blocks of a costly function must still be enough to go round.
         size = min(size, 2 ** max(trials // (4 * len(workers())), 1).bit_length())
         require_memory(16 * largest * size * len(workers()), "this function", "make it smaller")

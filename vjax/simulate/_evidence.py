@@ -36,10 +36,16 @@ def quantile_ranks(trials: int, eta: float) -> tuple[int, int, int]:
 
     A rank outside 1 to `trials` means that there are too few trials for that limit.
     """
+
     # The number of trials above the true quantile is binomial.
-    counts, log_miss = range(trials + 1), math.log(MISS / 2)
-    fewest = bisect.bisect(counts, log_miss, key=lambda k: bounds.log_binomial_cdf(k, trials, eta))
-    most = bisect.bisect_left(counts, -log_miss, key=lambda k: -bounds.log_binomial_sf(k, trials, eta))
+    def is_plausibly_few(count: int) -> bool:
+        return bool(bounds.log_binomial_cdf(count, trials, eta) > math.log(MISS / 2))
+
+    def is_seldom_passed(count: int) -> bool:
+        return bool(bounds.log_binomial_sf(count, trials, eta) <= math.log(MISS / 2))
+
+    fewest = bisect.bisect(range(trials + 1), False, key=is_plausibly_few)
+    most = bisect.bisect(range(trials + 1), False, key=is_seldom_passed)
     return trials - most, trials - math.floor(trials * eta * (1 + 1e-12)), trials - fewest + 1
 
 

@@ -14,7 +14,7 @@ from vjax._numerics import Numbers, checks, require_memory
 from vjax.bounds import Bound, catalogue, named
 from vjax.problems import Problem
 from vjax.simulate import _evidence
-from vjax.simulate._deviations import draw_trials, envelope_table, precision_for
+from vjax.simulate._deviations import draw_trials, envelope_table, precision_for, require_problem
 from vjax.simulate._study import Row, Study
 from vjax.simulate._trials import TRIALS, key_from
 
@@ -25,7 +25,7 @@ def tightness(
     problem: Problem,
     bounds: Bound | str | Sequence[Bound | str] | None = None,
     *,
-    n: int | Sequence[int],
+    n: float | Sequence[float],
     trials: int = 10_000,
     eta: float | Sequence[float] = 0.05,
     seed: int | Array = 0,
@@ -56,7 +56,7 @@ def tightness(
         >>> study.to_frame()[["bound", "value", "quantile", "violations", "verdict"]].round(3)
              bound  value  quantile  violations verdict
         0  vc_1979  0.223     0.043           0   holds
-        1  devroye  0.097     0.043           0   holds
+        1  devroye  0.096     0.043           0   holds
     """
     checked = plan(problem, bounds, n=n, trials=trials, eta=eta, dtype=dtype)
     return checked.run(seed=seed, significance=significance, progress=progress)
@@ -66,19 +66,18 @@ def plan(
     problem: Problem,
     bounds: Bound | str | Sequence[Bound | str] | None = None,
     *,
-    n: int | Sequence[int],
+    n: float | Sequence[float],
     trials: int = 10_000,
     eta: float | Sequence[float] = 0.05,
     dtype: DTypeLike | None = None,
 ) -> "Plan":
     """Check the arguments of `tightness`, and its need for memory, without running it."""
-    if not isinstance(problem, Problem):
-        raise ValueError(f"problem must be one such as problems.Rays(), got {problem!r}.")
+    require_problem(problem)
     sizes = [int(size) for size in _listed("n", checks.SAMPLE_SIZE, n)]
     etas, trials = _listed("eta", checks.LEVEL, eta), TRIALS.accept("trials", trials)
     candidates = catalogue(problem.capacity) if bounds is None else _resolved(bounds)
     audited: dict[int, list[Bound]] = {size: [] for size in sizes}
-    skipped = {}
+    skipped: dict[str, None] = {}  # an ordered set
     for size, bound in itertools.product(sizes, candidates):
         problem.request("one_sided", size)
         if (reason := _refusal(problem, bound, size)) is None:
@@ -109,7 +108,9 @@ class Plan:
         """The number of rows."""
         return len(self.etas) * sum(map(len, self.bounds.values()))
 
-    def run(self, *, seed: int | Array = 0, significance: float = 0.001, progress: bool = True) -> Study:
+    def run(
+        self, *, seed: int | Array = 0, significance: float = 0.001, progress: bool = True
+    ) -> Study:
         """Simulate. The arguments are those of `tightness`."""
         per_row = float(checks.LEVEL.store("significance", significance, scalar=True)) / len(self)
         key = key_from(seed)
@@ -124,16 +125,16 @@ class Plan:
         columns = itertools.count()
         for (eta, bound), limit in zip(cases, limits, strict=True):
             value = float(limit[0])
-            ends = [drawn[name] for name in _ends(self.problem, bound.statistic)]
+            low, high = (drawn[name] for name in _ends(self.problem, bound.statistic))
             if _is_envelope(bound):
                 column = next(columns)
-                surely, possibly = (np.count_nonzero(end[:, column]) for end in ends)
-                ends = [drawn["consistent"]] * 2
+                surely, possibly = int(low[:, column].sum()), int(high[:, column].sum())
+                low = high = drawn["consistent"]
             else:
                 # Discrete statistics can tie with a bound, and rounding must not break the tie.
                 threshold = np.float64(value + abs(value) * 8 * float(np.finfo(self.dtype).eps))
-                surely, possibly = (np.count_nonzero(end > threshold) for end in ends)
-            truth = _evidence.quantile(*ends, eta)
+                surely, possibly = int((low > threshold).sum()), int((high > threshold).sum())
+            truth = _evidence.quantile(low, high, eta)
             ratio = value / truth.estimate if truth.estimate > 0 else np.nan
             yield Row(
                 n,
@@ -142,7 +143,7 @@ class Plan:
                 value,
                 *truth,
                 ratio,
-                int(surely),
+                surely,
                 self.trials,
                 _evidence.verdict(surely, possibly, self.trials, eta, significance),
                 *_evidence.rate_limits(surely, possibly, self.trials, _evidence.MISS),
@@ -183,7 +184,9 @@ class Plan:
             draw_trials, self.problem, n, self.trials, key, envelopes, self.dtype, progress
         )
         drawn = draw(self._statistics(n))
-        is_exact = collections.defaultdict(lambda: True, dict.fromkeys(self.problem.brackets, False))
+        is_exact = collections.defaultdict(
+            lambda: True, dict.fromkeys(self.problem.brackets, False)
+        )
         if "envelope_low" in drawn:
             is_settled = np.array_equal(drawn["envelope_low"], drawn["envelope_high"])
             if not is_settled and self.problem.refusal("envelope", n) is None:

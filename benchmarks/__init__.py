@@ -1,0 +1,1 @@
+"""vjax beside its rivals, on the same cores. Run `python -m benchmarks`."""
