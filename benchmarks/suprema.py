@@ -3,6 +3,7 @@
 import math
 from statistics import geometric_mean
 
+import numpy as np
 from scipy import stats
 
 from benchmarks import rivals_numba, rivals_numpy, rivals_simd
@@ -21,7 +22,8 @@ POINTS = 2e8
 def check(name, ours, theirs):
     """Rivals draw their own samples, so it is the laws that must agree."""
     for mine, other in zip((ours["two_sided"], ours["one_sided"]), theirs, strict=True):
-        if stats.ks_2samp(mine, other).pvalue < 1e-5:
+        # Rounding, because under label noise the laws have atoms.
+        if stats.ks_2samp(*(np.round(np.float64(x), 5) for x in (mine, other))).pvalue < 1e-5:
             raise AssertionError(f"{name} disagrees with vjax")
 
 
