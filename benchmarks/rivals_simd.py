@@ -4,6 +4,7 @@ Trials are SIMD lanes, each with a xoshiro128++ generator and a polynomial logar
 the port keeps whole samples in memory and computes two statistics only.
 """
 
+import numba
 import numpy as np
 from numba import float32, int32, uint32
 
@@ -64,46 +65,49 @@ def rays(sums, scale, n):
     return np.maximum(high, float32(1) - low), high
 
 
+@inlined
+def lanes(value=0.0):
+    return np.full(LANES, value, np.float32)
+
+
 @compiled
 def thresholds(sums, scale, n):
     slope, target, one = float32(1 - 2 * NOISE), float32(n * TARGET), float32(1)
-    state = np.zeros(4 * LANES, np.float32)
-    state[: 2 * LANES] = slope * target
+    high, low, added, flipped = lanes(slope * target), lanes(slope * target), lanes(), lanes()
     for i in range(n):
         for lane in range(LANES):
             signed = sums[i + 1, lane]
             x = abs(signed) * scale[lane] - target
             is_one = one if (x > float32(0)) != (signed < float32(0)) else float32(0)
-            walk = slope * abs(x) - state[2 * LANES + lane] - is_one
-            state[lane] = max(state[lane], walk + one)
-            state[LANES + lane] = min(state[LANES + lane], walk)
-            state[2 * LANES + lane] += is_one + is_one - one
-            state[3 * LANES + lane] += one if signed < float32(0) else float32(0)
-    high, low, added, flipped = state.reshape(4, LANES)
+            walk = slope * abs(x) - added[lane] - is_one
+            high[lane], low[lane] = max(high[lane], walk + one), min(low[lane], walk)
+            added[lane] += is_one + is_one - one
+            flipped[lane] += one if signed < float32(0) else float32(0)
     base, end = n * NOISE - (n - added) / 2, slope * (n - target) - added
     above = base + np.maximum(high, end)
     return np.maximum(above, np.maximum(-base - np.minimum(low, end), flipped - n * NOISE)), above
 
 
-@compiled
+@numba.njit(nogil=True, error_model="numpy")  # fast math would bring back masked stores
 def intervals(sums, scale, n):
-    width = 2 * LANES  # both sides at once
-    state, levels = np.zeros((2 * K + 1) * width, np.float32), np.empty(2 * width, np.float32)
+    width = 2 * len(scale)  # both sides at once
+    opened, closed = np.zeros((K, width), np.float32), np.zeros((K + 1, width), np.float32)
+    low, high = np.empty(width, np.float32), np.empty(width, np.float32)
     for i in range(n + 1):
         point = float32(i < n)
         for lane in range(LANES):
             right = sums[i + 1, lane] * scale[lane] - float32(i)
-            levels[lane], levels[LANES + lane] = sums[i, lane] * scale[lane] - float32(i), -right
-            levels[width + lane], levels[width + LANES + lane] = right, point - right
-        for lane in range(width):
-            low, high = levels[lane], levels[width + lane]
-            for r in range(K, 0, -1):
-                opened = max(
-                    state[(2 * r - 1) * width + lane], state[(2 * r - 2) * width + lane] - low
-                )
-                state[(2 * r - 1) * width + lane] = opened
-                state[2 * r * width + lane] = max(state[2 * r * width + lane], opened + high)
-    above, below = state[-width:].reshape(2, LANES)
+            low[lane], low[LANES + lane] = sums[i, lane] * scale[lane] - float32(i), -right
+            high[lane], high[LANES + lane] = right, point - right
+        # One store to a loop, or LLVM will not vectorise it.
+        for r in range(K):
+            for lane in range(width):
+                opened[r, lane] += max(float32(0), closed[r, lane] - low[lane] - opened[r, lane])
+        for r in range(K):
+            for lane in range(width):
+                gain = opened[r, lane] + high[lane] - closed[r + 1, lane]
+                closed[r + 1, lane] += max(float32(0), gain)
+    above, below = closed[K].reshape(2, LANES)
     return np.maximum(above, below), above
 
 
