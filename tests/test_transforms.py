@@ -117,6 +117,7 @@ CASES = {
     "bounds.largest_gap_tail": Case(lambda t: bounds.largest_gap_tail(t, 30)),
     "bounds.two_sample_tail": Case(lambda t: bounds.two_sample_tail(t, 40), is_smooth=False),
     "capacity.VC": growth(capacity.VC),
+    "capacity.VC by Theorem 6.6": growth(lambda h: capacity.VC(h, "factorial")),
     "capacity.of": growth(capacity.of),
     "capacity.Finite": growth(capacity.Finite, is_smooth=True),
     "capacity.Atoms": growth(capacity.Atoms),

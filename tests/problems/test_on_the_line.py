@@ -105,7 +105,6 @@ def test_intervals_agree_with_brute_force(n, k, noise, target):
         data = points, brute.is_inside(points, np.ravel(target)) != flipped, target, noise
         rules = brute.score(brute.unions(brute.extreme_places(points, target), k), *data)
         assert_agrees(found, brute.suprema(*rules, n, envelopes))
-        assert found["relative_low"] - 1e-9 <= found["relative"] <= found["relative_high"] + 1e-9
         assert (found["envelope_low"] <= found["envelope"]).all()
         assert (found["envelope"] <= found["envelope_high"]).all()
 
@@ -115,14 +114,17 @@ def test_intervals_agree_with_brute_force(n, k, noise, target):
         assert found["erm_gap"] == pytest.approx(chosen - errors.min() / n, abs=1e-9)
 
 
-def test_an_envelope_alone_runs_the_exact_scan_where_its_bracket_is_open():
-    problem, setting = problems.Intervals(2, 0.1), {"n": 30, "trials": 200}
-    setting["envelopes"] = brute.borderline_envelopes(30)
-    alone = problem.draw(KEY, statistics=["envelope", "envelope_low", "envelope_high"], **setting)
-    always = problem.draw(KEY, statistics=["envelope", "relative"], **setting)
-    np.testing.assert_array_equal(alone["envelope"], always["envelope"])
-    assert (alone["envelope_low"] != alone["envelope"]).any()
-    assert (alone["envelope_high"] != alone["envelope"]).any()
+def test_the_relative_statistic_is_the_narrowest_envelope_that_holds():
+    problem, n, setting = problems.Intervals(5, 0.1), 400, {"n": 400, "trials": 16}
+    kappa = problem.draw(KEY, statistics="relative", **setting)["relative"][:, None]
+    nu, kappa = np.arange(n + 1) / n, np.r_[kappa * (1 - 1e-9), kappa * (1 + 1e-9)]
+    limits = nu + kappa**2 / 2 + kappa * np.sqrt(nu + kappa**2 / 4)
+    found = problem.draw(KEY, statistics=problem.statistics, envelopes=limits, **setting)
+    just_below, just_above = map(np.diag, np.split(found["envelope"], 2, axis=1))
+    assert just_below.all()
+    assert not just_above.any()
+    # So close a call is beyond the bracket: it is the exact scan that has agreed.
+    assert (found["envelope_low"] != found["envelope_high"]).any(1).all()
 
 
 @pytest.mark.parametrize(
@@ -136,8 +138,8 @@ def test_an_envelope_alone_runs_the_exact_scan_where_its_bracket_is_open():
         (lambda: problems.Intervals(1, target=[(0.1, 0.2), (0.3, 0.4)]), "at most k = 1"),
         (lambda: problems.Intervals(2, target=[(0.1, 0.5), (0.3, 0.7)]), "disjoint intervals"),
         (
-            lambda: problems.Intervals(2).request("relative", 10**5),
-            "'relative' exactly.*relative_low",
+            lambda: problems.Intervals(2).request("envelope", 10**5),
+            "'envelope' exactly.*envelope_low",
         ),
         (lambda: problems.Rays().request("two-sided", 10), "did you mean 'two_sided'"),
         (lambda: problems.Rays().request("two_sided", 10**9), "n for Rays must be"),

@@ -42,7 +42,7 @@ def test_the_reference_table_is_reproduced(column, problem):
         assert abs(row.quantile - truth) < row.quantile_high - row.quantile_low + rounding
         assert row.quantile_high - row.quantile_low < 0.04 * truth
         assert (row.ratio, row.verdict) == (row.value / row.quantile, "holds")
-        assert row.exact == (column == 0 or row.statistic != "relative")
+        assert row.exact
 
 
 def test_reference_values_beside_the_table():

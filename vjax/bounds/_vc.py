@@ -1,10 +1,10 @@
 """Bounds for the 0/1 loss on infinite classes. m is the growth function, h the VC dimension."""
 
+import functools
 from math import log, pi, sqrt
 
 import jax.numpy as jnp
 from jax import Array
-from jax.scipy.special import erfc
 
 from vjax._numerics import Numbers, checks, public
 from vjax.bounds._declare import Tail, declare, gaussian_bound
@@ -97,7 +97,10 @@ def chaining(n: Array, capacity: Capacity) -> Tail:
     """
     h = jnp.maximum(capacity.vc_dimension, 1.0)  # type: ignore[arg-type]
     a = (h + 1) * (2 + log(2)) / (2 * h)
-    integral = jnp.sqrt(a) + sqrt(pi) / 2 * jnp.exp(a) * erfc(jnp.sqrt(a))
+    # The integral is sqrt(a) + sqrt(pi) exp(a) erfc(sqrt(a)) / 2. JAX 0.12 cannot lower erfc in
+    # float64 with the flag off, but a is below 3, where the series for erf is short.
+    series = functools.reduce(lambda rest, k: 1 + 2 * a * rest / k, range(61, 1, -2), 0 * a)
+    integral = jnp.sqrt(a) * (1 - series) + sqrt(pi) / 2 * jnp.exp(a)
     return Tail(0.0, 2 * n, 24 * jnp.sqrt(2 * h / n) * integral)
 
 

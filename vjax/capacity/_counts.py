@@ -9,9 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.special import gammaln
 
-from vjax._numerics import Numbers, checks, log_sauer_sum, public
+from vjax._numerics import Numbers, checks, log_poisson_pmf, log_sauer_sum, public
 
 LOG_2 = math.log(2)
 DIMENSION = checks.whole(0, 1e9)
@@ -68,8 +67,9 @@ class VC(Capacity):
             return log_sauer_sum(n, h)
         log_n = jnp.log(jnp.maximum(n, 1))
         if self.count == "factorial":
+            log_factorial = -1 - log_poisson_pmf(h, jnp.ones_like(h))
             # Theorem 6.6 claims this from n = h + 1 on, but it fails at h = 2, n = 3.
-            return jnp.where(n >= h + 2, math.log(1.5) + h * log_n - gammaln(h + 1), n * LOG_2)
+            return jnp.where(n >= h + 2, math.log(1.5) + h * log_n - log_factorial, n * LOG_2)
         factor = 1.5 if self.count == "book" else 1.0
         power = h * (log_n - jnp.log(jnp.where(h > 0, h, 1)) + 1)
         return jnp.where(n > h, math.log(factor) + power, n * LOG_2)

@@ -11,11 +11,11 @@ from jax import Array, lax
 
 from vjax import capacity
 from vjax._numerics import Numbers, checks
-from vjax.problems import _interval_brackets as brackets
+from vjax.problems import _support
 from vjax.problems._columns import running_sum
 from vjax.problems._interval_scans import Minimisers, Rises, no_profile, scan_longest, scan_profile
 from vjax.problems._pieces import Pieces
-from vjax.problems._problem import Request, envelope_excess, relative_squared, shown
+from vjax.problems._problem import Request, shown
 from vjax.problems._stream import NOISE, Chunk, OnTheLine, fold
 
 _LARGEST_EXACT_N = 10_000  # the profile takes n^2 k steps a trial
@@ -26,9 +26,9 @@ _ENVELOPES = ("envelope", "envelope_low", "envelope_high")
 class Intervals(OnTheLine):
     """Unions of at most k intervals. For k = 1 and no noise, ``two_sided`` is Kuiper's statistic.
 
-    ``relative`` and ``envelope`` are exact, and can take n^2 k steps a trial. Their ``_low`` and
-    ``_high`` brackets take n k. The ERM rule changes its answer in the middle of a gap, and only
-    where that saves an error.
+    A trial takes n k steps. So does the bracket from ``envelope_low`` to ``envelope_high``; in the
+    few trials where it is open, ``envelope`` takes n^2 k. The ERM rule changes its answer in the
+    middle of a gap, and only where that saves an error.
 
     Args:
         k: The most intervals in a rule.
@@ -37,7 +37,7 @@ class Intervals(OnTheLine):
             the noise is 1. By default it is 0 everywhere.
     """
 
-    brackets: ClassVar[tuple[str, ...]] = ("relative", "envelope")
+    brackets: ClassVar[tuple[str, ...]] = ("envelope",)
 
     k: int = eqx.field(static=True)
     is_noisy: bool = eqx.field(static=True)
@@ -81,13 +81,25 @@ class Intervals(OnTheLine):
             return f"the longest gaps are resolved up to n = {_LARGEST_CONSISTENT_N:,}"
         return super().refusal(statistic, n)
 
+    def _block_size(self, n: int) -> int:
+        return min(super()._block_size(n), 2**20 // self.k)
+
     def _draw(self, key: Array, n: Array, request: Request, envelopes: Any) -> dict[str, Array]:
-        found = self._from_rises(key, n, request, envelopes)
-        if request.wants("consistent", "erm_gap", "erm_excess"):
-            found |= self._from_minimisers(key, n, request)
-        if request.wants("relative", "envelope"):
-            found |= self._from_profiles(key, n, request, envelopes, found)
-        return found
+        is_audited = request.wants(*_ENVELOPES)
+        needs_slopes = is_audited or request.wants("relative")
+        slopes = _support.slopes(n, is_audited) if needs_slopes else jnp.ones(1)
+        support, below = self._support(key, n, request, slopes[:, None], request.wants("two_sided"))
+        found = {"one_sided": support[0] / n, "two_sided": jnp.maximum(support[0], below) / n}
+        if request.wants("relative"):
+            found["relative"] = _support.relative(
+                support, n, lambda slope: self._support(key, n, request, slope[None])[0][0]
+            )
+        if is_audited:
+            low, high = _support.envelope_failures(support, n, envelopes)
+            found["envelope_low"], found["envelope_high"] = low, high
+            if request.wants("envelope"):
+                found["envelope"] = self._settled(key, n, request, envelopes, low, high)
+        return found | self._from_minimisers(key, n, request)
 
     def _fold(self, update: Any, state: Any, key: Array, n: Array, request: Request) -> Any:
         def on_pieces(state: Any, chunk: Chunk) -> Any:
@@ -100,16 +112,18 @@ class Intervals(OnTheLine):
         """The risk, in counts, of a rule that differs from the target on this length."""
         return n * self.noise + (1 - 2 * self.noise) * missed
 
-    def _from_rises(
-        self, key: Array, n: Array, request: Request, envelopes: Any
-    ) -> dict[str, Array]:
-        """A rule's a R - nu is that of the empty rule plus a walk's rises over its intervals."""
-        slopes = brackets.slopes(n, request.wants(*_ENVELOPES))
+    def _support(
+        self, key: Array, n: Array, request: Request, slopes: Array, both_sides: bool = False
+    ) -> tuple[Array, Array]:
+        """sup(a R - nu) for each row of slopes a, and with `both_sides` sup(nu - R), in counts.
+
+        A rule's a R - nu is that of the empty rule plus a walk's rises over its intervals.
+        """
         target, none = n * self.target, Rises.none(self.k, request.trials)
         has_target = len(target) > 0
 
-        def update(state: tuple[Array, dict], chunk: Chunk, pieces: Pieces) -> tuple[Array, dict]:
-            so_far, rises = state
+        def update(state: tuple[Any, ...], chunk: Chunk, pieces: Pieces) -> tuple[Any, ...]:
+            so_far, above, below = state
             pieces = pieces.cut()
             place = chunk.origin() + pieces.edges
             covered = sum(jnp.clip(place, low, high) - low for low, high in target)
@@ -127,35 +141,20 @@ class Intervals(OnTheLine):
                     return rises.scan(left, right)
                 return rises.scan(-right, errors[1:] - risk[1:])
 
-            walks = {
-                "above": lambda rises: walk(rises, 1),
-                "below": lambda rises: walk(rises, 1, sign=-1),
-                "support": lambda rises: lax.map(lambda pair: walk(*pair), (rises, slopes)),
-            }
-            rises = {name: walks[name](value) for name, value in rises.items()}
-            return so_far + added[-1].astype(jnp.int32), rises
+            if len(slopes) == 1:  # a loop of one step would still copy the state in and out
+                above = jax.vmap(walk)(above, slopes)
+            else:
+                above = lax.map(lambda pair: walk(*pair), (above, slopes))
+            below = walk(below, 1, sign=-1) if both_sides else below
+            return so_far + added[-1].astype(jnp.int32), above, below
 
-        start = {"above": none}
-        if request.wants("two_sided"):
-            start["below"] = none
-        if request.wants("relative_low", "relative_high", *_ENVELOPES):
-            start["support"] = jax.vmap(lambda _: none)(slopes)
-        change, rises = self._fold(
-            update, (jnp.zeros(request.trials, jnp.int32), start), key, n, request
-        )
-
+        start = jnp.zeros(request.trials, jnp.int32), jax.vmap(lambda _: none)(slopes), none
+        change, above, below = self._fold(update, start, key, n, request)
         empty_risk, empty_errors = self._risk(jnp.diff(target).sum(), n), (n - change) // 2
-        found = {"one_sided": (empty_risk - empty_errors + rises["above"].total) / n}
-        if "below" in rises:
-            below = (empty_errors - empty_risk + rises["below"].total) / n
-            found["two_sided"] = jnp.maximum(found["one_sided"], below)
-        if "support" in rises:
-            support = slopes[:, None] * empty_risk - empty_errors + rises["support"].total
-            found["relative_low"], found["relative_high"] = brackets.relative(support, n)
-            if request.wants(*_ENVELOPES):
-                ends = brackets.envelope_failures(support, n, envelopes)
-                found["envelope_low"], found["envelope_high"] = ends
-        return found
+        return (
+            slopes * empty_risk - empty_errors + above.total,
+            empty_errors - empty_risk + below.total,
+        )
 
     def _from_minimisers(self, key: Array, n: Array, request: Request) -> dict[str, Array]:
         def scanned(scan: Any, start: Any) -> Any:
@@ -167,9 +166,8 @@ class Intervals(OnTheLine):
 
         found = {}
         if request.wants("consistent") and self._is_all_zeros:
-            found["consistent"] = (
-                scanned(scan_longest, jnp.zeros((self.k, request.trials))).sum(0) / n
-            )
+            longest = scanned(scan_longest, jnp.zeros((self.k, request.trials)))
+            found["consistent"] = longest.sum(0) / n
         elif request.wants("consistent"):
             errors, missed = minimiser(Minimisers.scan_worst)
             found["consistent"] = jnp.where(errors == 0, self._risk(missed, n), 0) / n
@@ -179,30 +177,24 @@ class Intervals(OnTheLine):
             found["erm_excess"] = (1 - 2 * self.noise) * missed / n
         return found
 
-    def _from_profiles(
-        self, key: Array, n: Array, request: Request, envelopes: Any, found: dict[str, Array]
-    ) -> dict[str, Array]:
-        """Find the greatest risk at each count of errors, for one trial at a time."""
-        errors = jnp.arange(request.width)[:, None]
+    def _settled(
+        self, key: Array, n: Array, request: Request, envelopes: Array, low: Array, high: Array
+    ) -> Array:
+        """Envelope failures. Where their bracket is open, find each error count's worst risk."""
+        width = envelopes.shape[1]
 
-        def settle(trial: Array) -> dict[str, Array]:
+        def exactly(trial: Array) -> Array:
+            def own(array: Array) -> Array:
+                return lax.dynamic_slice_in_dim(array, trial % array.shape[1], 1, axis=1)
+
             def update(profile: Array, chunk: Chunk, pieces: Pieces) -> Array:
-                def own(array: Array) -> Array:
-                    return lax.dynamic_slice_in_dim(array, trial % array.shape[1], 1, axis=1)
-
                 return scan_profile(profile, Pieces(*map(own, pieces)))
 
-            missed = self._fold(update, no_profile(self.k, request.width), key, n, request)[-1]
-            risk = jnp.where(missed > -jnp.inf, self._risk(missed, n), -1)[:, None]
-            exact = {"relative": jnp.sqrt(relative_squared(risk - errors, risk)[0] / n)}
-            if request.wants("envelope"):
-                exact["envelope"] = envelope_excess(envelopes, risk, errors)[:, 0] > 0
-            return exact
+            missed = self._fold(update, no_profile(self.k, width), key, n, request)[-1]
+            return jnp.any((missed > -jnp.inf) & (self._risk(missed, n) > envelopes), axis=1)
 
-        def settle_if_open(trial: Array) -> dict[str, Array]:
-            low, high = found["envelope_low"][:, trial], found["envelope_high"][:, trial]
-            is_open = jnp.any(low != high)
-            return {"envelope": lax.cond(is_open, lambda: settle(trial)["envelope"], lambda: low)}
+        def settle(trial: Array) -> Array:
+            is_open = jnp.any(low[:, trial] != high[:, trial])
+            return lax.cond(is_open, exactly, lambda trial: low[:, trial], trial)
 
-        each = settle if request.wants("relative") else settle_if_open
-        return jax.tree.map(jnp.transpose, lax.map(each, jnp.arange(request.trials)))
+        return lax.map(settle, jnp.arange(request.trials)).T

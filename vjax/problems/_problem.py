@@ -32,7 +32,6 @@ class Request:
 
     statistics: tuple[str, ...]
     trials: int
-    width: int = 0  # n + 1, for the few statistics that need an array of that length
 
     def wants(self, *names: str) -> bool:
         return any(name in self.statistics for name in names)
@@ -99,8 +98,7 @@ class Problem(eqx.Module):
         for name in names:
             if reason := self.refusal(checks.choice("statistic", name, self.statistics), n):
                 raise ValueError(f"{self} cannot give {name!r} exactly: {reason}.")
-        width = n + 1 if set(names) & set(self.brackets) else 0
-        return Request(names, trials or self._block_size(n), width)
+        return Request(names, trials or self._block_size(n))
 
     @public(
         prepare=_prepare_draw, n=checks.Size(), trials=checks.Size(), envelopes=checks.NON_NEGATIVE

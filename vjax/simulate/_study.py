@@ -28,7 +28,7 @@ class Row(NamedTuple):
     rate_high: float
     eta: float
     standing: str
-    exact: bool  # False if the statistic was only bracketed; the intervals then cover both ends
+    exact: bool  # False if some trials were only bracketed; the rate limits then allow for them
     problem: str
 
 

@@ -121,7 +121,7 @@ class Plan:
         cases = list(itertools.product(self.etas, self.bounds[n]))
         limits = [self._limits(bound, n, eta) for eta, bound in cases]
         tables = [limit for (_, b), limit in zip(cases, limits, strict=True) if _is_envelope(b)]
-        drawn, is_exact = self._draw(n, key, tables, progress)
+        drawn = self._draw(n, key, tables, progress)
         columns = itertools.count()
         for (eta, bound), limit in zip(cases, limits, strict=True):
             value = float(limit[0])
@@ -149,7 +149,7 @@ class Plan:
                 *_evidence.rate_limits(surely, possibly, self.trials, _evidence.MISS),
                 eta,
                 bound.standing,
-                is_exact[bound.statistic],
+                surely == possibly and low is high,
                 repr(self.problem),
             )
 
@@ -171,29 +171,20 @@ class Plan:
         envelopes = len(self.etas) * sum(map(_is_envelope, self.bounds[n]))
         return len(self._statistics(n)) * np.dtype(self.dtype).itemsize + 4 * envelopes + 1
 
-    def _draw(
-        self, n: int, key: Array, tables: list[np.ndarray], progress: bool
-    ) -> tuple[Drawn, dict[str, bool]]:
-        """The statistics that the bounds need, and whether each is exact."""
-        envelopes = None
-        if tables:
-            # One width for every n, and so one compiled program.
-            width = 1 + max(size for size, at in self.bounds.items() if any(map(_is_envelope, at)))
-            envelopes = np.pad(tables, ((0, 0), (0, width - n - 1)), constant_values=1)
-        draw = functools.partial(
-            draw_trials, self.problem, n, self.trials, key, envelopes, self.dtype, progress
-        )
-        drawn = draw(self._statistics(n))
-        is_exact = collections.defaultdict(
-            lambda: True, dict.fromkeys(self.problem.brackets, False)
-        )
-        if "envelope_low" in drawn:
-            is_settled = np.array_equal(drawn["envelope_low"], drawn["envelope_high"])
-            if not is_settled and self.problem.refusal("envelope", n) is None:
-                drawn["envelope_low"] = drawn["envelope_high"] = draw("envelope")["envelope"]
-                is_settled = True
-            is_exact["envelope"] = is_settled
-        return drawn, is_exact
+    def _draw(self, n: int, key: Array, tables: list[np.ndarray], progress: bool) -> Drawn:
+        def draw(statistics: list[str], width: int) -> Drawn:
+            padding = (0, 0), (0, width - n - 1)
+            envelopes = np.pad(tables, padding, constant_values=1) if tables else None
+            setting = self.problem, n, self.trials, key, envelopes, self.dtype, progress
+            return draw_trials(*setting, statistics)
+
+        # One width of table for every n, and so one compiled program.
+        audited = [size for size, at in self.bounds.items() if any(map(_is_envelope, at))]
+        drawn = draw(self._statistics(n), max(audited, default=0) + 1)
+        is_open = not np.array_equal(drawn.get("envelope_low", ()), drawn.get("envelope_high", ()))
+        if is_open and self.problem.refusal("envelope", n) is None:
+            drawn["envelope_low"] = drawn["envelope_high"] = draw(["envelope"], n + 1)["envelope"]
+        return drawn
 
 
 def _listed(name: str, check: checks.Check, values: Numbers) -> list[float]:
