@@ -237,7 +237,9 @@ def test_function_survives_every_transform(name, compilations):
     assert all(value.dtype == np.float64 and np.isfinite(value).all() for value in on_host)
 
     def with_slope(t):
-        return function(t), jax.grad(lambda t: first(function(t)).sum())(t) if is_smooth else t
+        if name.startswith("problems."):  # a sample has no derivative
+            return function(t), None
+        return function(t), jax.grad(lambda t: first(function(t)).sum())(t)
 
     batched = jax.jit(jax.vmap(with_slope))
     members = np.array([*GOOD, np.nan], np.float32)
@@ -253,7 +255,7 @@ def test_function_survives_every_transform(name, compilations):
         step = 1e-5
         expected = (first(function(GOOD[0] + step)) - first(function(GOOD[0] - step))) / (2 * step)
         np.testing.assert_allclose(slopes[0], expected, rtol=1e-3, atol=1e-6)
-    assert np.isfinite(slopes[:2]).all()
+    assert slopes is None or np.isfinite(slopes[:2]).all()
 
     exported = jax.export.export(batched, platforms=["cuda", "tpu"])(members)
     assert "callback" not in exported.mlir_module()

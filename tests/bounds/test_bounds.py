@@ -13,6 +13,11 @@ BOOK = capacity.VC(10, count="book")
 THOUSAND = capacity.Finite(1000)
 ALL = [bound for bound in vars(bounds).values() if isinstance(bound, bounds.Bound)]
 ALL = [bound.with_options(tau=2) if "tau" in bound.options else bound for bound in ALL]
+MINE = bounds.Bound(
+    lambda n, capacity, eta: jnp.sqrt((capacity.log_growth(n) - jnp.log(eta)) / n),
+    statistic="one_sided",
+    name="mine",
+)
 WITH_DEVIATION = [bound for bound in ALL if bound.statistic != "envelope"]
 
 
@@ -211,6 +216,10 @@ def test_catalogue_holds_only_proved_bounds_that_apply():
         (lambda: bounds.catoni(0.1, n=10, capacity=capacity.Unrestricted()), "finite VC dimension"),
         (lambda: bounds.catoni.deviation(n=10, capacity=1), "only an envelope"),
         (lambda: bounds.maurer_ratio(0.1, n=10), "needs tau"),
+        (lambda: bounds.vc_1979(0.1, n=10, capacity=capacity.Rays), "capacity must be"),
+        (lambda: MINE(0.1, n=10), "give it a capacity"),
+        (lambda: bounds.Bound(MINE.formula, statistic="envelope", name="e"), "empirical_risk, n"),
+        (lambda: bounds.massart(0.1, n=1, capacity=capacity.Growth(lambda n: jnp.log(-n))), "NaN"),
         (lambda: bounds.named("hoefding"), "did you mean 'hoeffding'"),
         (lambda: bounds.Bound(abs, statistic="onesided", name="x"), "did you mean 'one_sided'"),
     ],
@@ -253,3 +262,35 @@ def test_options_can_be_fixed_in_a_copy():
 def test_bounds_can_be_sent_to_other_processes(bound):
     copy = pickle.loads(pickle.dumps(bound))
     assert copy(0, n=1000, capacity=2) == bound(0, n=1000, capacity=2)
+
+
+def test_a_users_bound_keeps_its_digits_and_its_slopes_under_a_trace():
+    setting = {"n": 1000, "capacity": 10}
+    limit = jax.jit(lambda nu: MINE(nu, eta=1e-100, **setting))(0.1)
+    assert limit == pytest.approx(MINE(0.1, eta=1e-100, **setting))
+    value, slope = jax.value_and_grad(lambda kappa: MINE.log_tail(kappa, **setting))(0.6)
+    assert (value, slope) == pytest.approx((capacity.VC(10).log_growth(1000) - 360, -1200))
+    assert MINE(jnp.float32(0.1), **setting).dtype == jnp.float32
+
+
+def test_a_formula_may_close_over_a_traced_constant():
+    def deviation(constant):
+        mine = bounds.Bound(lambda n, *_: constant / jnp.sqrt(n), statistic="one_sided", name="m")
+        return mine.deviation(n=100)
+
+    assert jax.jit(jax.grad(deviation))(3.0) == pytest.approx(0.1)
+
+
+def test_a_bound_can_be_jitted_itself_or_be_a_static_argument():
+    setting = {"n": 1000, "capacity": 10}
+    assert jax.jit(bounds.hypergeometric)(0.1, **setting) == pytest.approx(0.26675)
+    assert jax.jit(bounds.vc_1979.deviation)(**setting) == pytest.approx(0.5125411233)
+    limit = jax.jit(lambda bound: bound(0.1, **setting), static_argnums=0)
+    assert limit(bounds.hypergeometric) == pytest.approx(0.26675)
+    assert limit(bounds.hypergeometric.with_options(ghost=1000)) == pytest.approx(0.295)
+
+
+def test_slopes_at_the_edges():
+    assert jax.grad(lambda nu: bounds.kl(nu, n=1000))(0.0) > 100
+    slopes = jax.vmap(jax.grad(bounds.log_binomial_cdf, 2), (0, None, None))(jnp.arange(3), 20, 0.0)
+    assert slopes.tolist() == [-20, 0, 0]

@@ -68,3 +68,11 @@ def test_empirical_cdf_agrees_with_scipy_and_with_counting():
     np.testing.assert_allclose(risk.empirical_cdf(sample[:, 0], at[..., 0]), expected)
     counted = (sample[:40] <= at[..., None, :]).all(-1).mean(-1)
     np.testing.assert_allclose(risk.empirical_cdf(sample, at, mask=np.arange(50) < 40), counted)
+
+
+@pytest.mark.parametrize("n", [7, 1000])
+def test_all_wrong_is_exactly_one(n):
+    for weights in None, np.random.default_rng(0).random(n):
+        assert risk.empirical(risk.zero_one, np.ones(n), np.zeros(n), weights) == 1
+        assert risk.empirical(risk.zero_one, jnp.ones(n), jnp.zeros(n), weights) == 1
+    assert risk.empirical(jnp.not_equal, np.arange(n), np.zeros(n)) == (n - 1) / n

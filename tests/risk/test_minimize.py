@@ -126,7 +126,9 @@ def test_fresh_lambdas_and_data_compile_once(compilations):
     [
         ({"loss": risk.zero_one}, "no gradient"),
         ({"loss": risk.hinge}, "y must be 0 or 1"),
-        ({"params": {"w": 0}}, "no floating-point"),
+        ({"params": {"w": 0.0, "b": 0}}, "holds integers"),
+        ({"optimizer": optax.adam}, "optax has made"),
+        ({"loss": "squared"}, "must be a function"),
         ({"batch_size": 4}, "go together"),
         ({"y": Y[:, None]}, "reshape one"),
     ],
@@ -135,3 +137,11 @@ def test_misuse_is_explained(change, message):
     arguments = {"loss": risk.squared, "model": linear, "params": np.zeros(3), "x": X, "y": Y}
     with pytest.raises(ValueError, match=message):
         risk.minimize(**arguments | change)
+
+
+def test_a_derivative_through_a_kink_is_refused():
+    def slope(scale):
+        return risk.minimize(risk.absolute, linear, jnp.zeros(3), X, scale * Y).params[0]
+
+    with pytest.raises(ValueError, match="smooth loss"):
+        jax.grad(slope)(1.0)

@@ -77,22 +77,23 @@ def run_blocks(
                 with lock:
                     finished += count
 
-    with concurrent.futures.ThreadPoolExecutor(len(devices)) as pool:
+    def is_running(seconds: float) -> bool:
+        done, running = concurrent.futures.wait(futures, seconds, "FIRST_EXCEPTION")
+        for future in done:
+            future.result()
+        return bool(running)
+
+    pool = concurrent.futures.ThreadPoolExecutor(len(devices))
+    try:
         futures = [pool.submit(work, device) for device in devices]
-
-        def is_running(seconds: float) -> bool:
-            done, running = concurrent.futures.wait(futures, seconds, "FIRST_EXCEPTION")
-            for future in done:
-                future.result()
-            return bool(running)
-
-        try:
-            if is_running(_SECONDS_BEFORE_BAR):
-                with _progress_bar(label, blocks) as show:
-                    while is_running(0.1):
-                        show(finished)
-        finally:
-            stop.set()
+        if is_running(_SECONDS_BEFORE_BAR):
+            with _progress_bar(label, blocks) as show:
+                while is_running(0.1):
+                    show(finished)
+    finally:
+        # A running block cannot be stopped, but an interrupt need not wait for it.
+        stop.set()
+        pool.shutdown(wait=False)
 
 
 def workers() -> list[Any]:

@@ -38,12 +38,13 @@ def _log_series(ratio: Callable[[Array], Array]) -> Array:
 
 
 def _complement_if(is_flipped: Array, log_tail: Array) -> Array:
-    return jnp.where(is_flipped, jnp.log1p(-jnp.exp(log_tail)), log_tail)
+    tail = jnp.where(log_tail == -jnp.inf, 0, jnp.exp(log_tail))  # no NaN in the derivative
+    return jnp.where(is_flipped, jnp.log1p(-tail), log_tail)
 
 
 def log_binomial_cdf(k: Array, n: Array, p: Array, q: Array) -> Array:
     """ln P(Binomial(n, p) <= k), with q = 1 - p."""
-    flip = k + 0.5 > n * p
+    flip = (k + 0.5 > n * p) & (k != 0)
     k, p, q = jnp.where(flip, n - k - 1, k), jnp.where(flip, q, p), jnp.where(flip, p, q)
     odds = q / jnp.where(p > 0, p, 1)
     series = _log_series(lambda i: jnp.maximum(k - i, 0) * odds / (n - k + 1 + i))

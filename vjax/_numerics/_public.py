@@ -93,17 +93,26 @@ class _Program:
 
 
 def _run(program: _Program, arrays: list[Any]) -> Any:
-    foreign = any(map(_is_users_callable, program.constants))
-    execute = program if foreign else functools.partial(_compiled, program)
+    is_foreign = any(map(_is_users_callable, program.constants))
+    execute = program if is_foreign else functools.partial(_compiled, program)
     from_jax = [array for array in arrays if isinstance(array, jax.Array) and _is_data(array)]
-    # A user's callable may close over tracers, which no argument would show.
-    if not from_jax and not (foreign and _is_tracing()):
-        with host_scope():
-            return jax.tree.map(_to_numpy, execute(*arrays))
     floats = [array for array in from_jax if jnp.issubdtype(array.dtype, jnp.floating)]
     dtype = jnp.result_type(*floats, float)
-    if program.elementwise and not foreign:
+
+    if is_foreign and program.elementwise and not _is_tracing():
+        with host_scope():
+            result = _to_numpy(program(*arrays))
+        if np.isnan(result).any():
+            raise ValueError("a function that you supplied gave NaN for these arguments.")
+        return jnp.asarray(result, dtype) if from_jax else result
+    # A user's callable may close over tracers, which no argument would show.
+    if not from_jax and not (is_foreign and _is_tracing()):
+        with host_scope():
+            return jax.tree.map(_to_numpy, execute(*arrays))
+    if program.elementwise and not (is_foreign and _closes_over_tracers(program, arrays)):
         packed = [a if isinstance(a, jax.Array) else Packed.of(a) for a in arrays]
+        if is_foreign:
+            return jax.jit(widen(program, dtype))(*packed)
         return _compiled_wide(program, dtype, *packed)
     return execute(*(a.astype(dtype) if _is_host_float(a) else a for a in arrays))
 
@@ -154,6 +163,12 @@ def _is_tracing() -> bool:
     with jax.core.eval_context():
         at_rest = get_opaque_trace_state()
     return get_opaque_trace_state() != at_rest
+
+
+def _closes_over_tracers(program: _Program, arrays: list[Any]) -> bool:
+    examples = [jax.ShapeDtypeStruct(array.shape, np.float32) for array in arrays]
+    constants = jax.make_jaxpr(lambda *arrays: program(*arrays))(*examples).consts
+    return any(isinstance(constant, jax.core.Tracer) for constant in constants)
 
 
 def _to_numpy(leaf: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from vjax import capacity as capacities
 from vjax._numerics import Numbers, checks, least_integer, public
@@ -59,14 +59,19 @@ _LARGEST_N = 1e15
 _LOG_ETA_STEP = 2.0**-40
 
 
+class _NotGiven(Capacity):
+    def _log_growth(self, n: Array) -> Array:
+        raise ValueError("this bound uses the growth function: give it a capacity.")
+
+
 def _prepare(arguments: dict[str, Any]) -> None:
     """Settle the capacity and the options of a call to one of a bound's methods."""
     bound, capacity = arguments["self"], arguments["capacity"]
     capacity = None if capacity is None else capacities.of(capacity)
     if not bound.applies_to(capacity):
         raise ValueError(f"{bound.name} needs {bound.requirement}.")
-    if capacity is None and bound.needs == "finite":
-        capacity = capacities.Finite(1)
+    if capacity is None:
+        capacity = capacities.Finite(1) if bound.needs == "finite" else _NotGiven()
     given = {name: arguments[name] for name in arguments.keys() - _ARGUMENTS}
     options = bound.options | _checked_options(bound, given)
     arguments.update(options, capacity=capacity)
@@ -79,11 +84,13 @@ def _prepare(arguments: dict[str, Any]) -> None:
 
 
 def _checked_options(bound: "Bound", given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given a value; None leaves one as it is."""
     for name in given:
         checks.choice(f"option of {bound.name}", name, bound.options)
     return {
-        name: value if value is None else _CHECKS.get(name, checks.ANY).store(name, value)
+        name: _CHECKS.get(name, checks.ANY).store(name, value)
         for name, value in given.items()
+        if value is not None
     }
 
 
@@ -99,7 +106,8 @@ class Bound(eqx.Module):
     Args:
         formula: ``(n, capacity, eta) -> deviation`` that the statistic is allowed. For an
             envelope, ``(empirical_risk, n, capacity, eta) -> limit``. Its keyword-only
-            parameters become the bound's options.
+            parameters become the bound's options. Tails, sample sizes and transforms need it to
+            be written in `jax.numpy`.
         statistic: What is bounded, with R a rule's risk and nu its empirical risk. The supremum
             of: |R - nu| (``"two_sided"``); R - nu (``"one_sided"``); (R - nu)/sqrt(R)
             (``"relative"``); R where nu = 0 (``"consistent"``); (R - nu)/R (``"ratio"``). An
@@ -149,11 +157,20 @@ class Bound(eqx.Module):
         self.standing = checks.choice("standing", standing, _STANDINGS)
         self.needs = checks.choice("need", needs, _NEEDS)
         self.name, self.source, self.zero_one_only = name, source, zero_one_only
+        signature = inspect.signature(formula)
+        expected = ["empirical_risk"] * (statistic == "envelope") + ["n", "capacity", "eta"]
+        try:
+            signature.bind_partial(*expected)
+        except TypeError:
+            raise ValueError(f"the formula of {name} must take ({', '.join(expected)}).") from None
         self.options = {
             parameter.name: None if parameter.default is parameter.empty else parameter.default
-            for parameter in inspect.signature(formula).parameters.values()
+            for parameter in signature.parameters.values()
             if parameter.kind is parameter.KEYWORD_ONLY
         }
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.statistic))  # so that `jax.jit(bound)` works
 
     def __repr__(self) -> str:
         return f"<Bound {self.name}: {self.statistic}, {self.standing}>"
@@ -285,12 +302,17 @@ class Bound(eqx.Module):
             log_tail = self.log_tail_formula(deviation, n, capacity, **options)
             return jnp.where(log_tail > 0, 0, log_tail)
 
-        def is_allowed(steps: Array) -> Array:
-            eta = jnp.exp(steps * _LOG_ETA_STEP)
-            return self._deviation(n, capacity, eta, **options) <= deviation
+        def slack(log_eta: Array) -> Array:
+            return deviation - self._deviation(n, capacity, jnp.exp(log_eta), **options)
 
         zero = _zeros(deviation, n, capacity, options)
-        return _LOG_ETA_STEP * least_integer(is_allowed, zero - 691 / _LOG_ETA_STEP, zero)
+        lowest = zero - 691 / _LOG_ETA_STEP
+        steps = least_integer(lambda steps: slack(steps * _LOG_ETA_STEP) >= 0, lowest, zero)
+        # Bisection has no derivative, so add a zero that carries the implicit one.
+        log_eta = _LOG_ETA_STEP * lax.stop_gradient(steps)
+        left, slope = jax.jvp(slack, (log_eta,), (zero + 1,))
+        has_slope = (steps > lowest + 1) & (steps < 0) & (slope > 0) & jnp.isfinite(left + slope)
+        return log_eta + jnp.where(has_slope, (lax.stop_gradient(left) - left) / slope, 0)
 
 
 def _limit_without_errors(

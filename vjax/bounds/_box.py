@@ -57,7 +57,8 @@ def _limits(name: str, limits: Array) -> Array:
     return limits
 
 
-def _each(function: Callable[[Array], Array], values: Array) -> Array:
+def for_each(function: Callable[[Array], Array], values: Array) -> Array:
+    """Apply a function of one number to an array, with working memory for one only."""
     return lax.map(function, values.ravel()).reshape(values.shape)
 
 
@@ -95,7 +96,7 @@ def kolmogorov_tail(deviation: Numbers, n: int) -> Array:
         0.252692757
     """
     i = jnp.arange(n, dtype=deviation.dtype)
-    return _each(lambda kappa: _box((i + 1) / n - kappa, i / n + kappa)[1], deviation)
+    return for_each(lambda kappa: _box((i + 1) / n - kappa, i / n + kappa)[1], deviation)
 
 
 @public(elementwise=True, deviation=checks.SCALE, n=_SIZE)
@@ -108,5 +109,5 @@ def kuiper_tail(deviation: Numbers, n: int) -> Array:
         return jnp.where(deviation < 1, 1.0, 0.0)
     # Rotate the circle to start at the point of greatest excess, which is any of the n.
     i = jnp.arange(1, n, dtype=deviation.dtype)
-    within = _each(lambda v: n * _box((i + 1) / n - v, i / n)[0], deviation)
+    within = for_each(lambda v: n * _box((i + 1) / n - v, i / n)[0], deviation)
     return jnp.where(deviation < 1, jnp.clip(1 - within, 0, 1), 0)

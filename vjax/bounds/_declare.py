@@ -1,6 +1,7 @@
 """How the library writes down its own bounds. Most share one shape of tail."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ def gaussian_bound(**labels: Any) -> Callable[[Callable[..., Tail]], Bound]:
     """Turn a function from (n, capacity) to a `Tail` into the bound of the same name."""
 
     def decorate(constants: Callable[..., Tail]) -> Bound:
-        @functools.wraps(constants)  # so that the bound finds the options in its signature
+        @functools.wraps(constants)
         def deviation(n: Array, capacity: Capacity, eta: Array, **options: Array) -> Array:
             tail = constants(n, capacity, **options)
             exponent = jnp.maximum(tail.log_factor - jnp.log(eta), tail.least_exponent)
@@ -40,6 +41,10 @@ def gaussian_bound(**labels: Any) -> Callable[[Callable[..., Tail]], Bound]:
             is_claimed = (kappa > tail.shift) & (exponent >= tail.least_exponent)
             return jnp.where(is_claimed, tail.log_factor - exponent, 0)
 
+        # The bound finds its options in the signature: those of `constants`, after eta.
+        parameters = list(inspect.signature(constants).parameters.values())
+        parameters.insert(2, parameters[0].replace(name="eta"))
+        vars(deviation)["__signature__"] = inspect.Signature(parameters)
         return declare(log_tail=log_tail, **labels)(deviation)
 
     return decorate

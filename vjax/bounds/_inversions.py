@@ -38,7 +38,7 @@ def _above_kl_inverse(q: Array, level: Array) -> Array:
 def kl_inverse(q: Array, level: Array) -> Array:
     """The largest p with kl(q, p) <= level."""
     is_certain = q >= 1
-    q = jnp.where(is_certain, 0, q)
+    q = jnp.where(is_certain, 0, q) + 1e-150  # the slope at 0 is infinite, and should look steep
 
     def newton(t: Array) -> Array:
         p = -jnp.expm1(-t)
@@ -51,6 +51,7 @@ def kl_inverse(q: Array, level: Array) -> Array:
 
 def binomial_inverse(errors: Array, n: Array, log_level: Array) -> Array:
     """The p at which ln P(Binomial(n, p) <= errors) is `log_level`; 1 if all are errors."""
+    errors, n = lax.stop_gradient((errors, n))
     is_certain = errors >= n
     errors = jnp.where(is_certain, 0, errors)
 

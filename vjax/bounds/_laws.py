@@ -1,9 +1,10 @@
 """Laws of suprema that are single sums. All are for a continuous distribution."""
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 from vjax._numerics import Numbers, checks, log_binomial_pmf, log_choose, public
+from vjax.bounds._box import for_each
 from vjax.bounds._inversions import error_count
 
 _law = public(elementwise=True, deviation=checks.SCALE, n=checks.SAMPLE_SIZE)
@@ -34,7 +35,7 @@ def smirnov_tail(deviation: Numbers, n: int) -> Array:
         terms = kappa / p * jnp.exp(log_binomial_pmf(i, jnp.full_like(kappa, n), p, q))
         return jnp.where(kappa > 0, jnp.sum(jnp.where(q > 0, terms, 0)), 1)
 
-    return lax.map(tail, deviation.ravel()).reshape(deviation.shape)
+    return for_each(tail, deviation)
 
 
 @_law

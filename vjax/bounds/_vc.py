@@ -4,7 +4,7 @@ import functools
 from math import log, pi, sqrt
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
 from vjax.bounds._declare import Tail, declare, gaussian_bound
@@ -111,7 +111,7 @@ def massart(n: Array, capacity: Capacity) -> Tail:
     The deviation is sqrt(2 ln m(n) / n) + sqrt(ln(1/eta) / 2n).
     """
     log_growth = capacity._log_growth(n)
-    return Tail(0.0, 2 * n, jnp.where(log_growth > 0, jnp.sqrt(2 * log_growth / n), 0))
+    return Tail(0.0, 2 * n, jnp.where(log_growth == 0, 0, jnp.sqrt(2 * log_growth / n)))
 
 
 @gaussian_bound(statistic="relative", **_GROWTH)
@@ -198,4 +198,5 @@ def hypergeometric(
     errors = error_count(nu, n)
     log_level = jnp.log(eta) - log(4) - capacity._log_growth(n + ghost)
     marked = hypergeometric_inverse(errors, n, n + ghost, log_level)
-    return jnp.maximum(marked - 1 - errors, 1) / ghost
+    limit = jnp.maximum(marked - 1 - errors, 1) / ghost
+    return lax.stop_gradient(jnp.where(jnp.isnan(log_level), jnp.nan, limit))

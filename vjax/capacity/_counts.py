@@ -129,4 +129,10 @@ class Growth(Capacity):
 
 def of(capacity: Capacity | Numbers) -> Capacity:
     """A capacity as it is, and a bare number as a VC dimension."""
-    return capacity if isinstance(capacity, Capacity) else VC(capacity)
+    if isinstance(capacity, Capacity):
+        return capacity
+    if isinstance(capacity, eqx.Module | type):
+        raise ValueError(
+            "capacity must be a number, problem.capacity, or one like capacity.Rays()."
+        )
+    return VC(capacity)

@@ -1,5 +1,6 @@
 """The entry point: options common to all commands, and errors as one line."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -11,6 +12,8 @@ import typer
 import vjax
 from vjax.cli._bound import bound
 from vjax.cli._run import run
+
+_INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(run)
@@ -35,13 +38,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("vjax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     try:
-        return app(arguments, prog_name="vjax", standalone_mode=False) or 0
+        status = app(arguments, prog_name="vjax", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(error.format_message())
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except (ValueError, MemoryError) as error:
         return _fail(str(error))
+    if status == _INTERRUPTED:
+        os._exit(status)  # an orderly exit would wait for the blocks that are running
+    return status
 
 
 def _fail(message: str) -> int:

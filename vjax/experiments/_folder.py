@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import platform
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ def holds_run(folder: Path, config: Config) -> bool:
     # File managers leave hidden files in any folder that is looked at.
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
     if not names:
+        tempfile.TemporaryFile(dir=folder).close()  # find out now if it cannot be written to
         return False
     if names >= {RECORD, SUMMARY, REPORT} and _recorded_config(folder) == record(config)["config"]:
         return True

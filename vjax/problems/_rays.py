@@ -100,6 +100,9 @@ class Stumps(OnTheLine):
     def capacity(self) -> capacity.Capacity:
         return capacity.Stumps(self.dimension)
 
+    def _block_size(self, n: int) -> int:
+        return super()._block_size(n * self.dimension)
+
     def _draw(self, key: Array, n: Array, request: Request, envelopes: Any) -> dict[str, Array]:
         def update(maxima: dict[str, Array], chunk: Chunk) -> dict[str, Array]:
             maxima = keep_largest(maxima, _leftward(chunk, envelopes))

@@ -11,7 +11,7 @@ from jax import Array, lax
 from jaxtyping import Float
 
 _DISCOUNTS = 16
-_MOST_REFINEMENTS = 64  # a block has needed 20 at the most
+_MOST_REFINEMENTS = 64  # a block of trials takes about 10
 _COUNTS_PER_STEP = 64
 
 
@@ -58,7 +58,8 @@ def relative(
         right = jnp.where(is_split[:, None], point, right).at[_DISCOUNTS + step].set(old_right)
         return step + 1, jnp.maximum(best, point.prod(0)), left, right
 
-    start = jnp.int32(0), points.prod(1).max(0), jnp.pad(points[:-1], room), jnp.pad(points[1:], room)
+    left, right = jnp.pad(points[:-1], room), jnp.pad(points[1:], room)
+    start: tuple[Array, ...] = jnp.int32(0), points.prod(1).max(0), left, right
     return jnp.sqrt(4 * lax.while_loop(is_open, split_most_promising, start)[1] / n)
 
 

@@ -6,7 +6,13 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
-from vjax.risk._examples import MASK, check_examples, losses_by_example, shares
+from vjax.risk._examples import (
+    MASK,
+    check_examples,
+    combined_weights,
+    losses_by_example,
+    weighted_mean,
+)
 from vjax.risk._losses import Loss, check_loss_inputs
 
 
@@ -40,7 +46,7 @@ def empirical(
         2.0
     """
     losses = losses_by_example(loss, predictions, y)
-    return shares(len(y), weights, mask).astype(losses.dtype) @ losses
+    return weighted_mean(losses, combined_weights(len(y), weights, mask))
 
 
 @public(
@@ -61,14 +67,16 @@ def empirical_cdf(
         weights: A weight of 2 counts a point twice.
         mask: False for points to leave out.
     """
-    share = shares(len(sample), weights, mask)
+    weights = combined_weights(len(sample), weights, mask)
     if sample.ndim == 1:
-        ordered, share = lax.sort_key_val(sample, share)
-        below = jnp.pad(jnp.cumsum(share), (1, 0))
+        ordered, weights = lax.sort_key_val(sample, weights)
+        below = jnp.pad(jnp.cumsum(weights), (1, 0))
         result, is_bad = below[jnp.searchsorted(ordered, at, "right")] / below[-1], jnp.isnan(at)
     elif sample.ndim == 2 and at.shape[-1:] == sample.shape[1:]:
         places = at.reshape(-1, sample.shape[1])
-        result = lax.map(lambda z: share @ (sample <= z).all(1), places, batch_size=64)
+        result = lax.map(
+            lambda z: weighted_mean((sample <= z).all(1), weights), places, batch_size=64
+        )
         result, is_bad = result.reshape(at.shape[:-1]), jnp.isnan(at).any(-1)
     else:
         raise ValueError(f"at has shape {at.shape}, which does not fit a sample of {sample.shape}.")

@@ -45,12 +45,16 @@ def check_examples(arguments: dict[str, Any], *names: str) -> None:
         )
 
 
-def shares(n: int, weights: Array | None, mask: Array | None) -> Array:
-    """Each example's share of the mean. All are NaN if a traced weight is bad or none is left."""
-    shares = jnp.asarray(np.ones(n, bool) if weights is None else weights) * 1.0
-    if mask is not None:
-        shares = jnp.where(mask == 0, 0, shares * mask)
-    return shares / shares.sum()
+def combined_weights(n: int, weights: Array | None, mask: Array | None) -> Array:
+    """The weight of each example, which is 0 where it is masked."""
+    combined = jnp.asarray(np.ones(n, bool) if weights is None else weights) * 1.0
+    return combined if mask is None else jnp.where(mask == 0, 0, combined * mask)
+
+
+def weighted_mean(values: Array, weights: Array) -> Array:
+    """NaN if no weight is left. Dividing last keeps a mean of ones from passing 1."""
+    weights = weights.astype(jnp.result_type(values, float))
+    return (weights * values).sum() / weights.sum()
 
 
 def losses_by_example(loss: Loss, predictions: Array, y: Array) -> Array:
@@ -60,4 +64,4 @@ def losses_by_example(loss: Loss, predictions: Array, y: Array) -> Array:
         raise ValueError(
             f"loss must give a value for each of the {len(y)} examples, got shape {losses.shape}."
         )
-    return losses.reshape(len(y), -1).mean(1)
+    return losses.astype(jnp.result_type(losses, float)).reshape(len(y), -1).mean(1)

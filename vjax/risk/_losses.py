@@ -28,6 +28,8 @@ def _loss(prediction: checks.Check, y: checks.Check) -> Any:
 
 def check_loss_inputs(loss: Loss, **inputs: Numbers) -> None:
     """Apply a built-in loss's own checks to values that it will see only as tracers."""
+    if not callable(loss):
+        raise ValueError(f"loss must be a function, such as risk.squared; got {loss!r}.")
     for name, check in getattr(loss, "checks", {}).items():
         if name in inputs:
             check.accept(name, inputs[name])

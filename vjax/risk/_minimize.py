@@ -1,7 +1,7 @@
 """Empirical risk minimisation of any JAX model with any optax optimiser."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import equinox as eqx
 import jax
@@ -9,8 +9,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, Status, checks, compile_once, public
-from vjax.risk._examples import MASK, check_examples, losses_by_example, shares
-from vjax.risk._losses import Loss, check_loss_inputs, zero_one
+from vjax.risk._examples import (
+    MASK,
+    check_examples,
+    combined_weights,
+    losses_by_example,
+    weighted_mean,
+)
+from vjax.risk._losses import Loss, absolute, check_loss_inputs, hinge, zero_one
 from vjax.risk._search import search_minimum
 
 
@@ -35,6 +41,15 @@ def _prepare(arguments: dict[str, Any]) -> None:
     if arguments["loss"] is zero_one:
         raise ValueError("the 0/1 loss has no gradient; minimise hinge or logistic in its place.")
     check_loss_inputs(arguments["loss"], y=arguments["y"])
+    optimizer = arguments["optimizer"]
+    if optimizer is not None and not hasattr(optimizer, "update"):
+        raise ValueError("optimizer must be one that optax has made, such as optax.adam(1e-3).")
+    # An Equinox module may hold integers of its own. Anywhere else, one is a slip.
+    for leaf in jax.tree.leaves(arguments["params"], lambda node: isinstance(node, eqx.Module)):
+        if isinstance(leaf, int) or (
+            eqx.is_array(leaf) and jnp.issubdtype(leaf.dtype, jnp.integer)
+        ):
+            raise ValueError("params holds integers, which cannot be fitted; write 0.0 for 0.")
     if (arguments["batch_size"] is None) != (arguments["key"] is None):
         raise ValueError("batch_size and key go together: the key draws the batches.")
     if arguments["batch_size"] and arguments["optimizer"] is None:
@@ -70,6 +85,7 @@ def minimize(
     """Minimise the empirical risk, plus any penalty, over the floating-point leaves of `params`.
 
     Derivatives of the result are those of the exact minimum, by the implicit function theorem.
+    They need an objective with two derivatives.
 
     Args:
         loss: A function of predictions and y, with a value per example.
@@ -99,22 +115,23 @@ def minimize(
     """
     start, fixed = eqx.partition(params, eqx.is_inexact_array)
     if not jax.tree.leaves(start):
-        raise ValueError("params has no floating-point numbers to fit; write 0.0 rather than 0.")
-    share = shares(len(y), weights, mask)
-    is_bad = ~(jnp.isfinite(x).all() & jnp.isfinite(y).all() & jnp.isfinite(share + steps).all())
+        raise ValueError("params has no floating-point numbers to fit.")
+    weights = combined_weights(len(y), weights, mask)
+    edges = jnp.cumsum(weights) / weights.sum()
+    is_bad = ~(jnp.isfinite(x).all() & jnp.isfinite(y).all() & jnp.isfinite(edges + steps).all())
 
     def losses(free: Any, rows: Any = slice(None)) -> Array:
         return losses_by_example(loss, model(eqx.combine(free, fixed), x[rows]), y[rows])
 
     def objective(free: Any, step: Array | None = None) -> Array:
         if step is None or key is None:
-            risk = share @ losses(free)
+            risk = weighted_mean(losses(free), weights)
         else:
-            u = jax.random.uniform(jax.random.fold_in(key, step), (batch_size or 0,), share.dtype)
+            u = jax.random.uniform(jax.random.fold_in(key, step), (batch_size or 0,), edges.dtype)
             risk = losses(free, jnp.searchsorted(edges, (1 - u) * edges[-1])).mean()
         return risk + penalty(eqx.combine(free, fixed)) if penalty else risk
 
-    def solve() -> Fit:
+    def fitted() -> Fit:
         def search(_: Any, start: Any) -> tuple[Any, Array]:
             found, *report = search_minimum(
                 objective, start, optimizer, steps, tolerance, is_stochastic=key is not None
@@ -122,13 +139,28 @@ def minimize(
             return found, jnp.array(report, float)  # `custom_root` differentiates every output
 
         found, report = lax.custom_root(jax.grad(objective), start, search, _solve, has_aux=True)
+        found = _without_derivative(found) if loss in (absolute, hinge) else found
         taken, status = lax.stop_gradient(report).astype(jnp.int32)
         found = jax.tree.map(lambda leaf: jnp.where(is_bad, jnp.nan, leaf), found)
-        return Fit(found, share @ losses(found), taken, jnp.where(is_bad, Status.BAD_INPUT, status))
+        return Fit(
+            found,
+            weighted_mean(losses(found), weights),
+            taken,
+            jnp.where(is_bad, Status.BAD_INPUT, status),
+        )
 
-    edges = jnp.cumsum(share)
-    fit = compile_once(solve)()
+    fit = compile_once(fitted)()
     return Fit(eqx.combine(fit.params, fixed), fit.risk, fit.steps, fit.status)
+
+
+@jax.custom_jvp
+def _without_derivative(params: Any) -> Any:
+    return params
+
+
+@_without_derivative.defjvp
+def _refuse_derivative(*_: Any) -> NoReturn:
+    raise ValueError("a fit has derivatives only under a smooth loss, not absolute or hinge.")
 
 
 def _solve(hessian_times: Callable[[Any], Any], vector: Any) -> Any:

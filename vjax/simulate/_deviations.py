@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 from numpy.typing import DTypeLike
 
-from vjax._numerics import Numbers, checks, host_scope, run_blocks
+from vjax._numerics import Numbers, checks, run_blocks
 from vjax.problems import Problem, Request
 from vjax.simulate._trials import TRIALS, allocate, blocks_per_call, key_from, several_blocks
 
@@ -71,7 +71,7 @@ def deviations(
     table = None
     if envelope is not None:
         problem.request([f"envelope{'_low' if problem.brackets else ''}"], n)
-        table = envelope_table(envelope, int(n), "envelope")[None]
+        table = envelope_table(envelope, int(n), "envelope", progress)[None]
     draw = functools.partial(
         _draw_one_envelope, problem, n, trials, key_from(seed), table, dtype, progress
     )
@@ -87,13 +87,18 @@ def _draw_one_envelope(*arguments: Any) -> dict[str, np.ndarray]:
     return {name: values.reshape(-1) for name, values in draw_trials(*arguments).items()}
 
 
-def envelope_table(limit: Callable[[np.ndarray], Numbers], n: int, name: str) -> np.ndarray:
+def envelope_table(
+    limit: Callable[[np.ndarray], Numbers], n: int, name: str, progress: bool
+) -> np.ndarray:
     """An envelope at 0, 1, ..., n errors."""
-    # Slices of one length share a compiled program, whatever n is.
-    risks = np.minimum(np.arange(n + 1 + -(n + 1) % _TABLE_SLICE) / n, 1)
-    with host_scope():
-        slices = [np.broadcast_to(limit(nu), nu.shape) for nu in risks.reshape(-1, _TABLE_SLICE)]
-    table = np.minimum(np.concatenate(slices, dtype=np.float64)[: n + 1], 1)
+
+    def one_slice(_: None, number: int, count: int) -> np.ndarray:
+        # Slices of one length share a compiled program, whatever n is.
+        nu = np.minimum((int(number) * _TABLE_SLICE + np.arange(_TABLE_SLICE)) / n, 1)
+        return np.minimum(np.broadcast_to(limit(nu), nu.shape), 1)
+
+    table, label = np.empty(n + 1), f"{name}, n = {n:,}" if progress else None
+    run_blocks(one_slice, None, table, block=_TABLE_SLICE, most_blocks=1, x64=True, label=label)
     if np.isnan(table).any() or (np.diff(table) < -1e-12).any():
         raise ValueError(
             f"{name} must give a limit at every empirical risk, and never fall as that rises; "

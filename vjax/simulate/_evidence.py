@@ -9,7 +9,7 @@ import numpy as np
 
 from vjax import bounds
 
-MISS = 0.05  # the intervals that a study reports are at 95%
+MISS = 0.05  # of a quantile's interval, and of each limit on a rate by itself
 
 
 class Quantile(NamedTuple):

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from jax import Array
@@ -119,7 +120,7 @@ class Plan:
 
     def _rows(self, n: int, key: Array, significance: float, progress: bool) -> Iterator[Row]:
         cases = list(itertools.product(self.etas, self.bounds[n]))
-        limits = [self._limits(bound, n, eta) for eta, bound in cases]
+        limits = [self._limits(bound, n, eta, progress) for eta, bound in cases]
         tables = [limit for (_, b), limit in zip(cases, limits, strict=True) if _is_envelope(b)]
         drawn = self._draw(n, key, tables, progress)
         columns = itertools.count()
@@ -153,13 +154,13 @@ class Plan:
                 repr(self.problem),
             )
 
-    def _limits(self, bound: Bound, n: int, eta: float) -> np.ndarray:
+    def _limits(self, bound: Bound, n: int, eta: float, progress: bool) -> np.ndarray:
         """An envelope's limit at each count of errors, or any other bound's one deviation."""
         setting = {"n": n, "capacity": self.problem.capacity, "eta": eta}
         if _is_envelope(bound):
-            return envelope_table(functools.partial(bound, **setting), n, bound.name)
+            return envelope_table(functools.partial(bound, **setting), n, bound.name, progress)
         value = np.ravel(bound.deviation(**setting))
-        if value.size != 1 or np.isnan(value[0]):
+        if value.size != 1:
             raise ValueError(f"{bound.name} must give one number, but gave {value} at n = {n}.")
         return value
 
@@ -195,7 +196,9 @@ def _listed(name: str, check: checks.Check, values: Numbers) -> list[float]:
 
 
 def _resolved(bounds: Bound | str | Sequence[Bound | str]) -> list[Bound]:
-    listed = [bounds] if isinstance(bounds, Bound | str) else bounds
+    listed: Any = [bounds] if callable(bounds) or isinstance(bounds, str) else list(bounds)
+    if any(callable(bound) and not isinstance(bound, Bound) for bound in listed):
+        raise ValueError("a formula must declare its statistic: wrap it in bounds.Bound.")
     resolved = [bound if isinstance(bound, Bound) else named(bound) for bound in listed]
     names = collections.Counter(bound.name for bound in resolved)
     if not names:
