@@ -106,3 +106,10 @@ def test_compile_once_goes_by_what_a_function_computes(compilations):
 
 def test_every_status_has_its_own_advice():
     assert len({status.advice for status in Status}) == len(Status)
+
+
+def test_compile_once_keeps_apart_programs_that_differ_only_in_their_derivatives():
+    def slope(second_factor):
+        return jax.grad(lambda x: compile_once(lambda: x * second_factor(x))())(3.0)
+
+    assert (slope(lambda x: x), slope(jax.lax.stop_gradient)) == (6, 3)

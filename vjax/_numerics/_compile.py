@@ -27,6 +27,8 @@ def compile_once(function: Callable[..., Any], *examples: Any) -> jax.tree_util.
 
     stand_ins = [jax.ShapeDtypeStruct(var.aval.shape, var.aval.dtype) for var in jaxpr.constvars]
     text = program.lower(stand_ins, jax.tree.leaves(examples)).as_text()
+    if any(isinstance(constant, jax.core.Tracer) for constant in constants):
+        text += str(jaxpr)  # programs that compute alike may still differentiate differently
     digest = hashlib.sha256(text.encode()).digest()
     known = _programs[digest] = _programs.pop(digest, program)
     if len(_programs) > _KEPT:

@@ -139,23 +139,20 @@ def minimize(
             return found, jnp.array(report, float)  # `custom_root` differentiates every output
 
         found, report = lax.custom_root(jax.grad(objective), start, search, _solve, has_aux=True)
-        found = _without_derivative(found) if loss in (absolute, hinge) else found
         taken, status = lax.stop_gradient(report).astype(jnp.int32)
         found = jax.tree.map(lambda leaf: jnp.where(is_bad, jnp.nan, leaf), found)
-        return Fit(
-            found,
-            weighted_mean(losses(found), weights),
-            taken,
-            jnp.where(is_bad, Status.BAD_INPUT, status),
-        )
+        risk = weighted_mean(losses(found), weights)
+        if loss in (absolute, hinge):
+            found, risk = _without_derivative((found, risk))
+        return Fit(found, risk, taken, jnp.where(is_bad, Status.BAD_INPUT, status))
 
     fit = compile_once(fitted)()
     return Fit(eqx.combine(fit.params, fixed), fit.risk, fit.steps, fit.status)
 
 
 @jax.custom_jvp
-def _without_derivative(params: Any) -> Any:
-    return params
+def _without_derivative(result: Any) -> Any:
+    return result
 
 
 @_without_derivative.defjvp
