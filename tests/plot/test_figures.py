@@ -36,6 +36,13 @@ def test_ratios_are_those_of_the_largest_sample(study):
     assert list(axes.get_lines()[-1].get_xdata()) == list(frame[frame["n"] == 300]["ratio"])
 
 
+def test_a_problem_with_smaller_samples_keeps_its_ratios(study):
+    frame = study.to_frame()
+    figure = plot.ratios(pd.concat([frame, frame[frame["n"] == 30].assign(problem="small")]))
+    labels = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert labels == ["Rays(), $n$ = 300", "small, $n$ = 30"]
+
+
 def test_a_study_with_no_known_quantile_says_so():
     frame = simulate.tightness(problems.Rays(), "dkw", n=10, trials=5, eta=[0.01, 0.1]).to_frame()
     for figure in plot.tightness(frame), plot.ratios(frame):

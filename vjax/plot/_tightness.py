@@ -47,10 +47,11 @@ def tightness(frame: "pd.DataFrame") -> "Figure":
 
 
 def ratios(frame: "pd.DataFrame") -> "Figure":
-    """How many times the true quantile each bound is, at the largest n and the least eta."""
+    """Each bound over the true quantile, at each problem's largest n and least eta."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
-    frame = frame[frame["n"] == frame["n"].max()]
+    frame = frame[frame["n"] == frame.groupby("problem")["n"].transform("max")]
+    is_one_size = frame["n"].nunique() == 1
     frame = frame[frame["eta"] == frame["eta"].min()]
     known = frame.dropna(subset="ratio")
     order = list(known.groupby("bound")["ratio"].median().sort_values().index)
@@ -61,13 +62,15 @@ def ratios(frame: "pd.DataFrame") -> "Figure":
         for number, (problem, rows) in enumerate(known.groupby("problem", sort=False)):
             places = [order.index(name) for name in rows["bound"]]
             lines += axes.plot(rows["ratio"], places, ls="", ms=4.5, alpha=0.85, **_look(number))
-            labels.append(literal(problem))
+            size = "" if is_one_size else f", $n$ = {rows['n'].iloc[0]:,}"
+            labels.append(literal(problem) + size)
         axes.set_yticks(range(len(order)), map(literal, order))
         axes.invert_yaxis()
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_title(rf"$n$ = {frame['n'].iloc[0]:,}, $\eta$ = {frame['eta'].iloc[0]:g}")
+        size = f"$n$ = {frame['n'].iloc[0]:,}, " if is_one_size else ""
+        axes.set_title(rf"{size}$\eta$ = {frame['eta'].iloc[0]:g}")
         if lines:
             drawn.legend(lines, labels, loc="outside lower center", ncols=2)
         else:
