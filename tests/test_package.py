@@ -5,8 +5,8 @@ SCRIPT = """
 import sys, jax
 before = dict(jax.config.values)
 import vjax
-heavy = {"pandas", "matplotlib", "optax", "typer", "rich", "pydantic", "jinja2"} & set(sys.modules)
-assert not heavy, heavy
+heavy = {"pandas", "matplotlib", "optax", "typer", "rich", "tqdm", "pydantic", "jinja2"}
+assert not heavy & set(sys.modules)
 vjax.bounds.binomial(0.1, n=100)
 vjax.simulate.deviations(vjax.problems.Atoms(3), n=5, trials=10)
 changed = {name for name, value in before.items() if jax.config.values[name] != value}

@@ -105,9 +105,8 @@ def test_ensemble_refuses_what_would_not_fit():
 @pytest.mark.parametrize("progress", [True, False])
 def test_long_work_shows_a_bar(progress, monkeypatch):
     monkeypatch.setattr(_blocks, "_SECONDS_BEFORE_BAR", 0)
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr("sys.stderr", terminal := io.StringIO())
+    monkeypatch.setattr(terminal, "isatty", lambda: True)
     simulate.deviations(problems.Rays(), n=1000, trials=100_000, progress=progress)
     assert ("Rays(), n = 1,000" in terminal.getvalue()) == progress
 

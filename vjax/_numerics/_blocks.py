@@ -1,11 +1,11 @@
 """Run numbered blocks of work on every core or device, and gather the results on the host."""
 
 import concurrent.futures
-import contextlib
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -87,9 +87,9 @@ def run_blocks(
     try:
         futures = [pool.submit(work, device) for device in devices]
         if is_running(_SECONDS_BEFORE_BAR):
-            with _progress_bar(label, blocks) as show:
+            with _progress_bar(label, finished, blocks) as bar:
                 while is_running(0.1):
-                    show(finished)
+                    bar.update(finished - bar.n)
     finally:
         # A running block cannot be stopped, but an interrupt need not wait for it.
         stop.set()
@@ -105,14 +105,13 @@ def workers() -> list[Any]:
     return [devices[core % len(devices)] for core in range(cores or 1)]
 
 
-@contextlib.contextmanager
-def _progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
+def _progress_bar(label: str | None, done: int, total: int) -> Any:
+    from tqdm import tqdm
 
-    console = Console(stderr=True)
-    is_shown = label is not None and (console.is_terminal or console.is_jupyter)
-    with Progress(console=console, transient=True, disable=not is_shown) as progress:
-        task = progress.add_task(escape(label or ""), total=total)
-        yield lambda done: progress.update(task, completed=done)
+    # Plain text, which a notebook shows without any widget extension.
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    layout = "{l_bar}{bar}| {remaining} left"
+    is_off = label is None or not is_watched
+    return tqdm(
+        desc=label, initial=done, total=total, bar_format=layout, leave=False, disable=is_off
+    )
