@@ -1,18 +1,23 @@
 """Run numbered blocks of work on every core or device, and gather the results on the host."""
 
 import concurrent.futures
+import itertools
+import math
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array, lax
 
 _SECONDS_PER_CALL = 0.02  # long enough to hide dispatch, short enough to share out the work
 _SECONDS_BEFORE_BAR = 2.0
+_BYTES_PER_CALL = 2**19
 
 
 def block_size(on_cpu: int) -> int:
@@ -30,6 +35,49 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
             f"{what} would need {needed / 1e9:,.1f} GB of memory and {free / 1e9:,.1f} GB is "
             f"free; {remedy}."
         )
+
+
+def bytes_in(shapes: Any) -> int:
+    """The memory that arrays of these shapes and dtypes would take."""
+    return sum(math.prod(leaf.shape) * leaf.dtype.itemsize for leaf in jax.tree.leaves(shapes))
+
+
+def blocks_per_call(shapes: Any, copies: int = 1, budget: int = _BYTES_PER_CALL) -> int:
+    """How many blocks one call may return, if a block's results are `copies` of these shapes."""
+    return min(max(budget // max(copies * bytes_in(shapes), 1), 1), 64)
+
+
+def several_blocks(
+    block: Callable[[Array], Any], first: Array, count: Array, most: int | None = None
+) -> Any:
+    """Blocks `first` to `first + count`, end to end, in arrays with room for `most` blocks."""
+    shapes = jax.eval_shape(block, first)
+    room = most or blocks_per_call(shapes)
+
+    def add(i: Array, results: Any) -> Any:
+        return jax.tree.map(
+            lambda all_, one: lax.dynamic_update_slice_in_dim(all_, one, i * len(one), 0),
+            results,
+            block(first + i.astype(first.dtype)),
+        )
+
+    empty = jax.tree.map(lambda s: jnp.zeros((room * s.shape[0], *s.shape[1:]), s.dtype), shapes)
+    return lax.fori_loop(jnp.int32(0), count, add, empty)
+
+
+class Job(NamedTuple):
+    """Numbered blocks of like work.
+
+    Attributes:
+        start: Readies one thread to use a device. It returns a function of `first` and `count`
+            that computes those blocks and stores their results.
+        blocks: How many there are.
+        most_blocks: The largest `count` allowed.
+    """
+
+    start: Callable[[Any], Callable[[int, int], None]]
+    blocks: int
+    most_blocks: int
 
 
 def run_blocks(
@@ -50,32 +98,52 @@ def run_blocks(
     """
     targets = jax.tree.leaves(outputs)
     rows = len(targets[0])
-    blocks = -(-rows // block)
+
+    def start(device: Any) -> Callable[[int, int], None]:
+        local = jax.device_put(arguments, device)
+
+        def compute(first: int, count: int) -> None:
+            results = program(local, np.uint32(first), np.int32(count))
+            begin, end = first * block, min((first + count) * block, rows)
+            for target, result in zip(targets, jax.tree.leaves(results), strict=True):
+                target[begin:end] = np.asarray(result)[: end - begin]
+
+        return compute
+
+    run_jobs([Job(start, -(-rows // block), most_blocks)], x64=x64, label=label)
+
+
+def run_jobs(jobs: Sequence[Job], *, x64: bool, label: str | None) -> None:
+    """Share out the blocks of all jobs among threads, under one progress bar."""
+    blocks = sum(job.blocks for job in jobs)
     devices = workers()[:blocks]
     lock, stop = threading.Lock(), threading.Event()
-    claimed = finished = 0
+    claimed, finished = [0] * len(jobs), 0
+    untouched = iter(range(len(jobs)))
 
     def work(device: Any) -> None:
-        nonlocal claimed, finished
-        wanted = 1
         with jax.enable_x64(x64):  # threads do not inherit the scope
-            local = jax.device_put(arguments, device)
-            while not stop.is_set():
-                with lock:
-                    first = claimed
-                    count = min(wanted, -(-(blocks - first) // len(devices)))
-                    claimed += count
-                if not count:
-                    return
-                began = time.perf_counter()
-                results = program(local, np.uint32(first), np.int32(count))
-                start, end = first * block, min((first + count) * block, rows)
-                for target, result in zip(targets, jax.tree.leaves(results), strict=True):
-                    target[start:end] = np.asarray(result)[: end - start]
-                rate = count / (time.perf_counter() - began)
-                wanted = int(np.clip(rate * _SECONDS_PER_CALL, 1, most_blocks))
-                with lock:
-                    finished += count
+            # Threads begin on different jobs, which therefore compile side by side.
+            for number in itertools.chain(untouched, range(len(jobs))):
+                work_on(number, device)
+
+    def work_on(number: int, device: Any) -> None:
+        nonlocal finished
+        job, compute, wanted = jobs[number], None, 1
+        while not stop.is_set():
+            with lock:
+                first = claimed[number]
+                count = min(wanted, -(-(job.blocks - first) // len(devices)))
+                claimed[number] += count
+            if not count:
+                return
+            compute = compute or job.start(device)
+            began = time.perf_counter()
+            compute(first, count)
+            rate = count / (time.perf_counter() - began)
+            wanted = min(max(int(rate * _SECONDS_PER_CALL), 1), job.most_blocks)
+            with lock:
+                finished += count
 
     def is_running(seconds: float) -> bool:
         done, running = concurrent.futures.wait(futures, seconds, "FIRST_EXCEPTION")

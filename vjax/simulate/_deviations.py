@@ -10,9 +10,9 @@ import numpy as np
 from jax import Array
 from numpy.typing import DTypeLike
 
-from vjax._numerics import Numbers, checks, run_blocks
+from vjax._numerics import Numbers, blocks_per_call, checks, key_from, run_blocks, several_blocks
 from vjax.problems import Problem, Request
-from vjax.simulate._trials import TRIALS, allocate, blocks_per_call, key_from, several_blocks
+from vjax.simulate._trials import TRIALS, allocate
 
 _TABLE_SLICE = 1024
 

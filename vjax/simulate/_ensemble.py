@@ -1,26 +1,28 @@
 """Many runs of any function of a random key."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
-from jax.extend.core import Jaxpr, JaxprEqn, Primitive, jaxprs_in_params
+from jax import Array
 from numpy.typing import DTypeLike
 
-from vjax._numerics import block_size, checks, compile_once, require_memory, run_blocks, workers
-from vjax.simulate._trials import (
-    allocate,
+from vjax._numerics import (
+    Footprint,
+    Trace,
     blocks_per_call,
+    checks,
+    compile_once,
     key_from,
+    require_memory,
+    run_blocks,
+    runs_per_block,
     several_blocks,
+    workers,
 )
-
-_ELEMENTS_PER_BLOCK = 2**16  # in the largest array, so that a block stays in the cache
-_FACTORISATIONS = {p for p in vars(lax.linalg).values() if isinstance(p, Primitive)}
+from vjax.simulate._trials import allocate
 
 
 def ensemble(
@@ -53,54 +55,39 @@ def ensemble(
     x64 = checks.choice("dtype", precision, ["float32", "float64"]) == "float64"
     key = key_from(seed)
     with jax.enable_x64(x64), jax.default_matmul_precision("highest"):
-        # A new wrapper each time, or JAX would reuse a trace from before a global had changed.
-        run_one = jax.jit(lambda key: function(key))
-        traced, row_shapes = jax.make_jaxpr(run_one, return_shape=True)(key)
-        if not jax.tree.leaves(row_shapes):
+        trace = Trace(function, key)
+        if not jax.tree.leaves(trace.shapes):
             raise ValueError("function must return at least one array.")
-        equations = list(_equations(traced.jaxpr))
-        largest = max(_size(var) for equation in equations for var in equation.outvars)
-        size = min(
-            block_size(max(_ELEMENTS_PER_BLOCK // max(largest, 64), 1)), 2**27 // largest or 1
-        )
+        largest = Footprint.of(trace).largest
         # Blocks of a costly function must still be enough to go round.
-        size = min(size, 2 ** max(trials // (4 * len(workers())), 1).bit_length())
-        require_memory(16 * largest * size * len(workers()), "this function", "make it smaller")
-        results = allocate(row_shapes, trials, size)
-        # Batched LAPACK calls from two threads can deadlock JAX 0.10 on a CPU.
-        one_by_one = jax.default_backend() == "cpu" and any(
-            equation.primitive in _FACTORISATIONS for equation in equations
+        size = min(
+            runs_per_block(largest), 2 ** max(trials // (4 * len(workers())), 1).bit_length()
         )
-
-        def blocks(key: Array, first: Array, count: Array) -> Any:
-            def block(number: Array) -> Any:
-                numbers = number * size + jnp.arange(size, dtype=number.dtype)
-                keys = jax.vmap(jax.random.fold_in, (None, 0))(key, numbers)
-                if one_by_one:
-                    return lax.map(lambda key: function(key), keys)
-                return jax.vmap(function)(keys)
-
-            return several_blocks(block, first, count)
-
-        program = compile_once(blocks, key, np.uint32(0), np.int32(1))
+        require_memory(16 * largest * size * len(workers()), "this function", "make it smaller")
+        results = allocate(trace.shapes, trials, size)
+        program = trace.derive(("ensemble", size), lambda: _compile(trace, key, size))
     run_blocks(
-        lambda arguments, first, count: arguments[0](arguments[1], first, count),
-        (program, key),
+        lambda arguments, first, count: arguments[0](*arguments[1:], first, count),
+        (program, trace.constants, key),
         results,
         block=size,
-        most_blocks=blocks_per_call(row_shapes, size),
+        most_blocks=blocks_per_call(trace.shapes, size),
         x64=x64,
         label="ensemble" if progress else None,
     )
     return results
 
 
-def _equations(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
-    for equation in jaxpr.eqns:
-        yield equation
-        for inner in jaxprs_in_params(equation.params):
-            yield from _equations(inner)
+def _compile(trace: Trace, key: Array, size: int) -> Callable[..., Any]:
+    """The program for several blocks of `size` trials."""
+    run_one, footprint = trace.as_function(), Footprint.of(trace)
 
+    def blocks(constants: list[Any], key: Array, first: Array, count: Array) -> Any:
+        def block(number: Array) -> Any:
+            numbers = number * size + jnp.arange(size, dtype=number.dtype)
+            keys = jax.vmap(jax.random.fold_in, (None, 0))(key, numbers)
+            return footprint.vectorise(lambda key: run_one(constants, [key]))(keys)
 
-def _size(variable: Any) -> int:
-    return max(math.prod(getattr(variable.aval, "shape", ())), 1)
+        return several_blocks(block, first, count)
+
+    return compile_once(blocks, trace.constants, key, np.uint32(0), np.int32(1))

@@ -11,13 +11,13 @@ import numpy as np
 from jax import Array
 from numpy.typing import DTypeLike
 
-from vjax._numerics import Numbers, checks, require_memory
+from vjax._numerics import Numbers, checks, key_from, require_memory
 from vjax.bounds import Bound, catalogue, named
 from vjax.problems import Problem
 from vjax.simulate import _evidence
 from vjax.simulate._deviations import draw_trials, envelope_table, precision_for, require_problem
 from vjax.simulate._study import Row, Study
-from vjax.simulate._trials import TRIALS, key_from
+from vjax.simulate._trials import TRIALS
 
 Drawn = dict[str, np.ndarray]
 
