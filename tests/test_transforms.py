@@ -116,6 +116,24 @@ CASES = {
     "bounds.first_gap_tail": Case(lambda t: bounds.first_gap_tail(t, 13)),
     "bounds.largest_gap_tail": Case(lambda t: bounds.largest_gap_tail(t, 30)),
     "bounds.two_sample_tail": Case(lambda t: bounds.two_sample_tail(t, 40), is_smooth=False),
+    "bounds.moment_ratio in its options": Case(
+        lambda t: bounds.moment_ratio(1.0, n=1e5, capacity=capacity.Slabs(3), tau=2 + t, p=3 + t)
+    ),
+    "bounds.moment_ratio_net": Case(
+        lambda t: bounds.moment_ratio_net(t, n=1e4, log_size=t, epsilon=t, tau=2.0)
+    ),
+    "bounds.moment_constant": Case(lambda t: bounds.moment_constant(2 + t)),
+    "bounds.second_moment_deviation": Case(bounds.second_moment_deviation),
+    "bounds.residual_tau": Case(
+        lambda t: bounds.residual_tau("uniform", p=2 + t) + bounds.residual_tau("normal", p=2 + t)
+    ),
+    "bounds.tau_diagnostic": Case(lambda t: bounds.tau_diagnostic(shifted(t) ** 2, p=2 + t)),
+    "bounds.tail_functional": Case(
+        lambda t: bounds.tail_functional(shifted(t) ** 2, weights=t + X**2)
+    ),
+    "capacity.Slabs": growth(capacity.Slabs),
+    "capacity.Union": growth(lambda log_count: capacity.Union(3, log_count), is_smooth=True),
+    "capacity.log_ball_net": Case(lambda t: capacity.log_ball_net(3, 1 + t, t)),
     "capacity.VC": growth(capacity.VC),
     "capacity.VC by Theorem 6.6": growth(lambda h: capacity.VC(h, "factorial")),
     "capacity.of": growth(capacity.of),

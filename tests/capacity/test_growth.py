@@ -125,3 +125,45 @@ def test_index_counts_distinct_rows():
     assert capacity.index(labels) == len(np.unique(labels, axis=0))
     with pytest.raises(ValueError, match="labels must be 0 or 1"):
         capacity.index([[0, 2]])
+
+
+def slab_labellings(x, y):
+    """What |y - a - b x| > s picks out. Between crossings, the order of y - b x is fixed."""
+    i, j = np.triu_indices(len(x), 1)
+    crossings = np.sort((y[i] - y[j]) / (x[i] - x[j]))
+    slopes = np.r_[crossings[0] - 1, (crossings[1:] + crossings[:-1]) / 2, crossings[-1] + 1]
+    ranks = (y - slopes[:, None] * x).argsort(1).argsort(1)
+    ends = itertools.combinations_with_replacement(range(len(x) + 1), 2)
+    return len({tuple(row) for low, high in ends for row in (ranks < low) | (ranks >= high)})
+
+
+def test_slabs_outgrow_the_books_count_and_stay_within_their_own():
+    angles = 0.1 + 2 * np.pi * np.arange(5) / 5
+    pentagon = slab_labellings(np.cos(angles), np.sin(angles))
+    assert count(capacity.VC(3), 5) < pentagon == 32 == count(capacity.Slabs(2), 5)
+    found = slab_labellings(*np.random.default_rng(0).normal(size=(2, 20)))
+    assert count(capacity.VC(3), 20) < found <= count(capacity.Slabs(2), 20) == sauer(3, 40)
+    closed = capacity.Slabs(9, "exponential").log_growth(2000)
+    assert closed == pytest.approx(10 * (math.log(400) + 1))
+
+
+def test_a_union_multiplies_the_count_up_to_two_to_the_n():
+    found = count(capacity.Union(2, np.log([[1], [7]])), [3, 50])
+    assert found.tolist() == [[7, sauer(2, 50)], [8, 7 * sauer(2, 50)]]
+    assert capacity.Union(capacity.Unrestricted(), 1.0).vc_dimension is None
+
+
+def test_built_classes_shatter_no_more_than_their_vc_dimension():
+    h, log_count = np.meshgrid([0, 1, 2, 10, 1000, 10**6], [0, 0.7, 5, 1e4])
+    for rules in capacity.Slabs(h), capacity.Union(h, log_count):
+        beyond = rules.vc_dimension + 1
+        assert (rules.log_growth(beyond) < beyond * math.log(2) - 1e-6).all()
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3])
+def test_ball_net_counts_every_grid_point_that_rounding_can_give(dimension):
+    step = 2 * 0.05 / math.sqrt(dimension)
+    grid = step * (np.indices([61] * dimension) - 30)
+    nearest_in_cell = np.maximum(abs(grid) - step / 2, 0)
+    reached = (np.linalg.norm(nearest_in_cell, axis=0) <= 1).sum()
+    assert reached <= np.exp(capacity.log_ball_net(dimension, 1, 0.05)) < 1.2 * reached

@@ -26,6 +26,7 @@ from vjax.bounds._finite import (
     maurer,
     maurer_ratio,
 )
+from vjax.bounds._large_losses import residual_tau, tail_functional, tau_diagnostic
 from vjax.bounds._laws import (
     first_gap_tail,
     kolmogorov_asymptotic_tail,
@@ -33,6 +34,13 @@ from vjax.bounds._laws import (
     largest_gap_tail,
     smirnov_tail,
     two_sample_tail,
+)
+from vjax.bounds._moments import (
+    finite_moment_ratio,
+    moment_constant,
+    moment_ratio,
+    moment_ratio_net,
+    second_moment_deviation,
 )
 from vjax.bounds._tails import (
     log_binomial_cdf,
@@ -80,6 +88,7 @@ __all__ = [
     "finite_1979",
     "finite_consistent",
     "finite_consistent_closed",
+    "finite_moment_ratio",
     "finite_relative",
     "finite_relative_printed",
     "first_gap_tail",
@@ -100,12 +109,19 @@ __all__ = [
     "massart",
     "maurer",
     "maurer_ratio",
+    "moment_constant",
+    "moment_ratio",
+    "moment_ratio_net",
     "named",
     "parrondo",
     "ray_envelope_failure",
     "relative_1979",
     "relative_1979_closed",
+    "residual_tau",
+    "second_moment_deviation",
     "smirnov_tail",
+    "tail_functional",
+    "tau_diagnostic",
     "two_sample_tail",
     "vapnik_1998",
     "vc_1971",

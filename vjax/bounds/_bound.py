@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,13 +15,19 @@ from vjax import capacity as capacities
 from vjax._numerics import Numbers, checks, least_integer, public
 from vjax.capacity import Capacity
 
+
+def _rest(kappa: Array) -> Array:
+    """1 - kappa, or a harmless 1 where dividing by it would spoil a gradient."""
+    return jnp.where(kappa < 1, 1 - kappa, 1)
+
+
 # The limit on a rule's risk that follows from its empirical risk nu and a deviation kappa.
 _LIMITS: dict[str, Callable[[Array, Array], Array]] = {
     "two_sided": lambda nu, kappa: nu + kappa,
     "one_sided": lambda nu, kappa: nu + kappa,
     "relative": lambda nu, kappa: nu + kappa**2 / 2 + kappa * jnp.sqrt(nu + kappa**2 / 4),
     "consistent": lambda nu, kappa: jnp.where(nu == 0, kappa, jnp.inf),
-    "ratio": lambda nu, kappa: jnp.where(kappa < 1, nu / (1 - kappa), jnp.inf),
+    "ratio": lambda nu, kappa: jnp.where(kappa < 1, nu / _rest(kappa), jnp.inf),
 }
 _STANDINGS = ("proved", "conjectured", "heuristic", "false")
 
@@ -42,6 +49,8 @@ _NEEDS: dict[str, tuple[str, Callable[[Capacity | None], bool]]] = {
     ),
 }
 
+TAU = checks.Check("at least 1", lambda x: x >= 1)
+MOMENT_ORDER = checks.Check("at least 2, and finite", lambda x: (x >= 2) & (x < math.inf))
 _CHECKS = {
     "empirical_risk": checks.SCALE,
     "n": checks.SAMPLE_SIZE,
@@ -52,7 +61,7 @@ _CHECKS = {
     "max_loss": checks.POSITIVE,
     "variance": checks.SCALE,
     "second_moment": checks.POSITIVE,
-    "tau": checks.Check("at least 1", lambda x: x >= 1),
+    "tau": TAU,
 }
 _ARGUMENTS = {"self", "empirical_risk", "n", "capacity", "eta", "deviation"}
 _LARGEST_N = 1e15
@@ -87,8 +96,10 @@ def _checked_options(bound: "Bound", given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given a value; None leaves one as it is."""
     for name in given:
         checks.choice(f"option of {bound.name}", name, bound.options)
+    # Only beside tau is p the order of a moment. A user's own bound may mean anything by it.
+    known = _CHECKS | ({"p": MOMENT_ORDER} if "tau" in bound.options else {})
     return {
-        name: _CHECKS.get(name, checks.ANY).store(name, value)
+        name: known.get(name, checks.ANY).store(name, value)
         for name, value in given.items()
         if value is not None
     }
@@ -185,7 +196,10 @@ class Bound(eqx.Module):
         eta: Numbers = 0.05,
         **options: Numbers,
     ) -> Array:
-        """The upper limit on the risk of a rule with this empirical risk; 1 where vacuous."""
+        """The upper limit on the risk of a rule with this empirical risk.
+
+        Where the bound says nothing it is the largest loss: 1, or inf for an unbounded one.
+        """
         return self._limit(empirical_risk, n, capacity, eta, **options)
 
     @_view

@@ -1,13 +1,13 @@
 """The library's bounds, by name and by the class that they speak of."""
 
 from vjax._numerics import Numbers, checks
-from vjax.bounds import _finite, _vc
+from vjax.bounds import _finite, _moments, _vc
 from vjax.bounds._bound import Bound
 from vjax.capacity import Capacity
 
 _BY_NAME = {
     bound.name: bound
-    for module in (_vc, _finite)
+    for module in (_vc, _finite, _moments)
     for bound in vars(module).values()
     if isinstance(bound, Bound)
 }

@@ -89,7 +89,7 @@ def hoeffding_two_sided(n: Array, capacity: Finite, *, max_loss: Numbers = 1.0) 
 
 def _bernstein_terms(variance: Numbers, max_loss: Numbers) -> tuple[Array, Array]:
     """The coefficients of sqrt(L/n) and L/n, where L = ln(N/eta)."""
-    return _root(2 * (max_loss**2 / 4 if variance is None else variance)), max_loss / 3
+    return square_root(2 * (max_loss**2 / 4 if variance is None else variance)), max_loss / 3
 
 
 def _bernstein_log_tail(kappa: Array, n: Array, capacity: Finite, **options: Numbers) -> Array:
@@ -130,7 +130,7 @@ def empirical_bernstein(
     degrees = jnp.where(n > 1, n - 1, 1)
     variance = nu * (max_loss - nu) * n / degrees if variance is None else variance
     level = log(2) + capacity.log_size - jnp.log(eta)
-    limit = nu + _root(2 * variance * level / n) + 7 * max_loss * level / (3 * degrees)
+    limit = nu + square_root(2 * variance * level / n) + 7 * max_loss * level / (3 * degrees)
     return jnp.where(n > 1, limit, inf)
 
 
@@ -188,6 +188,6 @@ def binomial_unadjusted(nu: Array, n: Array, capacity: Capacity, eta: Array) -> 
     return binomial_inverse(error_count(nu, n), n, jnp.log(eta))
 
 
-def _root(x: Array) -> Array:
+def square_root(x: Array) -> Array:
     """A square root whose derivative at 0 is 0, not NaN."""
     return jnp.where(x > 0, jnp.sqrt(x), 0)

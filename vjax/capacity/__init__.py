@@ -10,8 +10,10 @@ from vjax.capacity._classes import (
     Rays,
     Stumps,
 )
+from vjax.capacity._composite import Slabs, Union
 from vjax.capacity._counts import VC, Capacity, Finite, Growth, Unrestricted, of
 from vjax.capacity._index import index
+from vjax.capacity._nets import log_ball_net
 
 __all__ = [
     "VC",
@@ -25,8 +27,11 @@ __all__ = [
     "Intervals",
     "Orthants",
     "Rays",
+    "Slabs",
     "Stumps",
+    "Union",
     "Unrestricted",
     "index",
+    "log_ball_net",
     "of",
 ]

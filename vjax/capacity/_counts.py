@@ -14,6 +14,7 @@ from vjax._numerics import Numbers, checks, log_poisson_pmf, log_sauer_sum, publ
 
 LOG_2 = math.log(2)
 DIMENSION = checks.whole(0, 1e9)
+COUNTS = ("sauer", "factorial", "exponential", "book")
 
 
 class Capacity(eqx.Module):
@@ -55,7 +56,7 @@ class VC(Capacity):
 
     def __init__(self, h: Numbers, count: str = "sauer") -> None:
         self.h = DIMENSION.store("the VC dimension", h)
-        self.count = checks.choice("count", count, ["sauer", "factorial", "exponential", "book"])
+        self.count = checks.choice("count", count, COUNTS)
 
     @property
     def vc_dimension(self) -> Numbers:
