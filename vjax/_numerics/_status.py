@@ -10,6 +10,10 @@ class Status(enum.IntEnum):
     BAD_INPUT = 1
     NOT_CONVERGED = 2
     DIVERGED = 3
+    NO_CANDIDATE = 4
+    LOW_PRECISION = 5
+    CORRELATED = 6
+    AT_EDGE = 7
 
     @property
     def advice(self) -> str:
@@ -22,4 +26,17 @@ _ADVICE = {
     Status.BAD_INPUT: "An input is out of range. Call it outside jit and vmap to learn which.",
     Status.NOT_CONVERGED: "The step limit came first. Allow more steps or change the optimiser.",
     Status.DIVERGED: "The objective became infinite or NaN. Lower the learning rate.",
+    Status.NO_CANDIDATE: (
+        "No candidate has a finite score: there are too few examples for this criterion, or every "
+        "fit failed. Try cross-validation, or simpler candidates."
+    ),
+    Status.LOW_PRECISION: (
+        "The data vary too little for their precision. Centre and scale them first, or keep them "
+        "in float64 by passing NumPy arrays to vjax.batch in place of jit and vmap."
+    ),
+    Status.CORRELATED: (
+        "Neighbouring rows have correlated residuals: the model misses structure, or the noise is "
+        'correlated and the fit follows it. For such noise, select by "kfold" with blocked=True.'
+    ),
+    Status.AT_EDGE: "The best candidate is at an end of the range. Widen the range.",
 }

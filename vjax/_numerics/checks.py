@@ -105,6 +105,13 @@ def require(condition: Numbers, message: str) -> None:
         raise ValueError(message)
 
 
+def flag(name: str, value: Any) -> bool:
+    """Return `value` as a Python bool, which stays static under `jit`."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {value!r}.")
+    return bool(value)
+
+
 def choice(name: str, value: Any, choices: Iterable[str]) -> str:
     """Return `value` if it is one of `choices`; otherwise raise, naming the nearest."""
     choices = list(choices)

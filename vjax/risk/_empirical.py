@@ -6,14 +6,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
-from vjax.risk._examples import (
-    MASK,
-    check_examples,
-    combined_weights,
-    losses_by_example,
-    weighted_mean,
-)
-from vjax.risk._losses import Loss, check_loss_inputs
+from vjax._numerics.examples import MASK, check_examples, combined_weights, weighted_mean
+from vjax.risk._losses import Loss, check_loss_inputs, losses_by_example
 
 
 def _prepare(arguments: dict[str, Any]) -> None:

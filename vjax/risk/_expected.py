@@ -8,9 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from vjax._numerics import Numbers, checks, public
-from vjax.risk._examples import losses_by_example
 from vjax.risk._laws import Law, Uniform
-from vjax.risk._losses import Loss
+from vjax.risk._losses import Loss, losses_by_example
 from vjax.risk._populations import Population, Rule, answers
 
 Sampler = Callable[[Array, int], tuple[Array, Array]]

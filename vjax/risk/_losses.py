@@ -71,3 +71,13 @@ def hinge(prediction: Numbers, y: Numbers) -> Array:
 def logistic(prediction: Numbers, y: Numbers) -> Array:
     """ln(1 + exp(-margin)), for a real score that is the log odds of y = 1."""
     return jax.nn.softplus(-_margin(prediction, y))
+
+
+def losses_by_example(loss: Loss, predictions: Array, y: Array) -> Array:
+    """The loss of each example, averaged over any further outputs."""
+    losses = jnp.asarray(loss(predictions, y))
+    if losses.shape[:1] != y.shape[:1]:
+        raise ValueError(
+            f"loss must give a value for each of the {len(y)} examples, got shape {losses.shape}."
+        )
+    return losses.astype(jnp.result_type(losses, float)).reshape(len(y), -1).mean(1)

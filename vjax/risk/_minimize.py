@@ -9,14 +9,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, Status, checks, compile_once, public
-from vjax.risk._examples import (
-    MASK,
-    check_examples,
-    combined_weights,
-    losses_by_example,
-    weighted_mean,
-)
-from vjax.risk._losses import Loss, absolute, check_loss_inputs, hinge, zero_one
+from vjax._numerics.examples import MASK, check_examples, combined_weights, weighted_mean
+from vjax.risk._losses import Loss, absolute, check_loss_inputs, hinge, losses_by_example, zero_one
 from vjax.risk._search import search_minimum
 
 

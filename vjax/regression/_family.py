@@ -1,0 +1,155 @@
+"""What all the families share: from their fits to a path, its models and its refits."""
+
+import abc
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from vjax._numerics import Status
+from vjax._numerics.orthogonal import Prefixes
+from vjax._numerics.rounding import divide, root
+from vjax.capacity import Slabs
+from vjax.regression._model import Basis, Model
+from vjax.regression._sample import Sample
+from vjax.selection import Learner, Path
+
+
+class Fits(NamedTuple):
+    """Every candidate, fitted under some weights. Each array has a row for each."""
+
+    residuals: Array  # at every example, of weight 0 or not
+    freedom: Array  # 1 - leverage
+    degrees_of_freedom: Array
+    is_usable: Array
+    amplitudes: Array
+    variances: Array  # for weights that sum to 1
+    basis: Basis  # with one row for all, or one for each run of candidates
+    unseen_variance: Array | None = None
+    details: Any = None  # whatever else the family's `traits` need
+
+    @classmethod
+    def nested(cls, prefixes: Prefixes, basis: Basis, ends: np.ndarray | None = None) -> "Fits":
+        """The fits on every prefix, or on those that end at `ends`."""
+        terms, dtype = len(prefixes.is_new), prefixes.amplitudes.dtype
+        chosen: Any = slice(None) if ends is None else ends
+        variances = np.tri(terms, dtype=dtype)[chosen] * prefixes.is_new
+        rank = variances.sum(1)
+        return cls(
+            prefixes.residuals[chosen],
+            prefixes.freedom[chosen],
+            rank,
+            jnp.diff(rank, prepend=0) > 0,
+            variances * prefixes.amplitudes,
+            variances,
+            for_all(basis),
+        )
+
+
+def for_all(shared: Any) -> Any:
+    return jax.tree.map(lambda leaf: leaf[None], shared)
+
+
+class Family(Learner):
+    """A data set, and a way to fit candidates to it by least squares."""
+
+    sample: Sample
+
+    assumes: ClassVar[str] = (
+        "independent normal noise, of variance inversely proportional to the weight; that the "
+        "chosen terms can represent the truth; and that they were fixed before the data were seen"
+    )
+
+    @abc.abstractmethod
+    def fit(self, parameters: Any, shares: Array, total: Array) -> Fits:
+        """Fit under the weights `shares * total`, where the shares sum to 1."""
+
+    @abc.abstractmethod
+    def traits(self, parameters: Any, fits: Fits) -> dict[str, Any]:
+        """The fields of the path that differ between families."""
+
+    @property
+    def weights(self) -> Array:
+        return self.sample.weights
+
+    def fit_under(self, parameters: Any, weights: Array) -> Fits:
+        return self.fit(parameters, divide(weights, weights.sum()), weights.sum())
+
+    def losses(self, parameters: Any, weights: Array) -> Array:
+        fits = self.fit_under(parameters, weights)
+        return jnp.where(fits.is_usable[:, None] & (weights.sum() > 0), fits.residuals**2, jnp.inf)
+
+    def tidy(self, risks: Array) -> Array:
+        return jnp.where(risks <= self.sample.negligible_risk, 0, risks)
+
+    def correlation(self, model: Model) -> tuple[Array, Array]:
+        scaled = root(self.weights) * (self.sample.y - model._values(self.sample.x))
+        pairs = ((self.weights[1:] > 0) & (self.weights[:-1] > 0)).sum().astype(scaled.dtype)
+        return divide(scaled[1:] @ scaled[:-1] * self.sample.n, pairs * (scaled @ scaled)), pairs
+
+    def path_of(self, parameters: Any, fits: Fits | None = None, inputs: Any = None) -> Path:
+        """The path at these parameters. `inputs` are points and masses that stand for x's law."""
+        sample, n = self.sample, self.sample.n
+        fits = fits or self.fit_under(parameters, self.weights)
+        shares = divide(self.weights, self.weights.sum())
+        risks = self.tidy(fits.residuals**2 @ shares)
+        spare = n - fits.degrees_of_freedom
+        models = Model(
+            basis=fits.basis,
+            offset=sample.offset[None],
+            amplitudes=fits.amplitudes,
+            variances=fits.variances / n,
+            unseen_variance=None if fits.unseen_variance is None else fits.unseen_variance / n,
+            noise=root(divide(n * risks, spare)),
+            mean_weight=self.weights.sum()[None] / n,
+            residual_degrees=spare,
+            is_flat=sample.is_flat,
+            assumes=self.assumes,
+        )
+        risks = jnp.where(fits.is_usable & ~jnp.isnan(risks), risks, jnp.inf)
+        fields = {
+            "parameters": parameters,
+            "empirical_risk": jnp.where(sample.status == Status.BAD_INPUT, jnp.nan, risks),
+            "degrees_of_freedom": fits.degrees_of_freedom,
+            "leave_one_out": self._leave_one_out(fits, shares),
+            "mean_leverage": None if inputs is None else _mean_leverage(models, *inputs),
+        } | self.traits(parameters, fits)
+        if sample.is_weighted:
+            fields["capacity"] = None  # the theorems are about a plain mean
+        return Path(n=n, status=sample.status, models=models, learner=self, **fields)
+
+    def _leave_one_out(self, fits: Fits, shares: Array) -> Array:
+        # An example that a fit passes through whatever its y counts as an error past any other.
+        largest = float(jnp.finfo(shares.dtype).max)
+        risks = divide(fits.residuals, fits.freedom, largest**0.5 / 2) ** 2 @ shares
+        return jnp.where(fits.is_usable & (risks < largest**0.8), self.tidy(risks), jnp.inf)
+
+    def slabs(self, terms: Any) -> Slabs:
+        """The capacity of a class that is linear in so many coefficients."""
+        return Slabs(jnp.asarray(terms, self.sample.y.dtype))
+
+    def last_is_edge(self, fits: Fits, can_grow: bool = True) -> Array:
+        """Flag the richest candidate, if the data could bear a richer one."""
+        is_last = jnp.arange(len(fits.is_usable)) == len(fits.is_usable) - 1
+        return is_last & (fits.degrees_of_freedom + 2 < self.sample.n) & can_grow
+
+
+def _mean_leverage(models: Model, points: Array, masses: Array) -> Array:
+    points = points.reshape(len(points), -1).astype(models.noise.dtype)
+    moments = jax.lax.map(
+        lambda basis: basis.orthogonal(points) ** 2 @ masses.astype(points.dtype), models.basis
+    )
+    moments = jnp.repeat(moments, len(models.variances) // len(moments), axis=0)
+    return jnp.where(models.variances > 0, models.variances * moments, 0).sum(1)
+
+
+def law_of_x(interval: Array | None, unlabelled: Array | None, nodes: int = 0) -> Any:
+    """Points and masses: the unlabelled inputs, or else a Gauss rule for the uniform law."""
+    if unlabelled is not None:
+        return unlabelled, jnp.full(len(unlabelled), 1 / len(unlabelled))
+    if interval is None:
+        return None
+    roots, masses = np.polynomial.legendre.leggauss(nodes)
+    return interval[0] + (interval[1] - interval[0]) * (roots + 1) / 2, jnp.asarray(masses / 2)

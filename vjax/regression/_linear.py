@@ -1,0 +1,53 @@
+"""Linear functions of the user's own columns."""
+
+import equinox as eqx
+import jax.numpy as jnp
+from jax import Array
+from jax.scipy.linalg import block_diag
+
+from vjax.regression._model import Basis
+from vjax.regression._sample import Sample
+
+
+class Linear(Basis):
+    """The constant, if there is an intercept, and then the centred columns or those in `order`.
+
+    Attributes:
+        order: For stepwise regression, the columns in the order in which they were taken.
+    """
+
+    intercept: bool = eqx.field(static=True)
+    order: Array | None = None
+
+    def functions(self, x: Array) -> Array:
+        columns = (x - self.centre).T
+        return with_constant(columns if self.order is None else columns[self.order], self.intercept)
+
+    def in_users_units(self, combination: Array, offset: Array) -> Array:
+        slopes = combination[int(self.intercept) :]
+        if self.order is None:
+            return slopes
+        return (0 * self.centre).at[self.order].add(slopes)
+
+
+def with_constant(rows: Array, intercept: bool) -> Array:
+    """Put a 1, or a row of them, in front."""
+    return (
+        jnp.concatenate([jnp.ones((1, *rows.shape[1:]), rows.dtype), rows]) if intercept else rows
+    )
+
+
+def beside_constant(mixing: Array, intercept: bool) -> Array:
+    """A mixing of the columns that leaves the constant as it is."""
+    return block_diag(jnp.ones((1, 1), mixing.dtype), mixing) if intercept else mixing
+
+
+def design(sample: Sample) -> tuple[Array, Array]:
+    """The functions of `Linear` at the examples, and their sizes before centring."""
+    columns = Linear(sample.centre, None, sample.intercept).functions(sample.x)
+    return columns, with_constant(sample.sizes, sample.intercept)
+
+
+def direction_sizes(sample: Sample, directions: Array) -> Array:
+    """The size of what cancels along each direction, or at least that of its own error."""
+    return jnp.maximum(sample.sizes @ abs(directions), sample.spread.max() / 4)
