@@ -21,8 +21,12 @@ MINE = bounds.Bound(
 WITH_DEVIATION = [bound for bound in ALL if bound.statistic != "envelope"]
 
 
-def each(listed):
-    return pytest.mark.parametrize("bound", listed, ids=lambda bound: bound.name)
+def each(listed, optimised=()):
+    marks = dict.fromkeys(optimised, pytest.mark.optimised)
+    cases = [
+        pytest.param(bound, id=bound.name, marks=marks.get(bound.name, ())) for bound in listed
+    ]
+    return pytest.mark.parametrize("bound", cases)
 
 
 def capacity_for(bound, size):
@@ -118,7 +122,7 @@ def test_tail_deviation_and_sample_size_invert_each_other(bound):
     assert (bound.log_tail(0 * deviation, n=n, capacity=rules) == 0).all()
 
 
-@each(ALL)
+@each(ALL, optimised=["binomial", "binomial_unadjusted", "hypergeometric"])
 def test_limits_are_in_range_and_ordered_over_the_whole_domain(bound):
     nu, n, size, eta = np.meshgrid(
         [0, 1e-9, 0.01, 0.5, 0.99, 1],

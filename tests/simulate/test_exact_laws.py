@@ -18,6 +18,7 @@ def assert_follows(values, tail):
     assert distance < special.kolmogi(1e-3) / np.sqrt(len(values))
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(("n", "trials"), SIZES)
 def test_rays_follow_kolmogorov_and_smirnov(n, trials):
     names = ["two_sided", "one_sided", "consistent"]
@@ -29,6 +30,7 @@ def test_rays_follow_kolmogorov_and_smirnov(n, trials):
     assert_follows(found["consistent"], lambda x: (1 - x) ** n)
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(("n", "trials"), SIZES[1:])
 def test_intervals_follow_kuiper_and_the_largest_spacing(n, trials):
     names = ["two_sided", "consistent"]
@@ -44,6 +46,7 @@ def test_one_point_leaves_two_gaps():
     assert_follows(found["consistent"], lambda x: bounds.largest_gap_tail(x, 1))
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     "problem",
     [problems.Rays(), problems.Thresholds(0.1), problems.Intervals(2, 0.1, [(0.2, 0.7)])],

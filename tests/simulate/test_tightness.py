@@ -26,6 +26,7 @@ def constant(value, statistic="two_sided"):
     return bounds.Bound(lambda n, capacity, eta: value + 0 * n, statistic=statistic, name="flat")
 
 
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     ("column", "problem"),
     [(0, problems.Rays()), (1, problems.Intervals(1)), (2, problems.Intervals(5))],
