@@ -55,7 +55,7 @@ def sort_arguments(
 
 def _sort(name: str, value: Any, axes: Any) -> Any:
     def subtree(axis: Any, tree: Any) -> Any:
-        if axis is not None and not isinstance(axis, int | np.integer):
+        if axis is not None and not isinstance(axis, int):
             raise ValueError(f"in_axes must hold integers and None, got {axis!r} for {name}.")
 
         def node(item: Any) -> Any:
@@ -86,11 +86,10 @@ def _is_list_of_data(node: Any, axis: int | None) -> bool:
 
 
 def _leaf(name: str, leaf: Any, axis: int | None) -> Any:
-    if isinstance(leaf, str) or not (
-        isinstance(leaf, float | list | Ragged | jax.Array) or hasattr(leaf, "__array__")
-    ):
+    is_data = isinstance(leaf, float | list | Ragged | jax.Array) or hasattr(leaf, "__array__")
+    if not is_data or isinstance(leaf, str | type | np.integer | np.bool_):
         return leaf
-    if axis is None or type(leaf) is float:
+    if axis is None or isinstance(leaf, float | np.floating):
         return Shared(numbers_in(name, leaf))
     if getattr(leaf, "dtype", None) == np.dtype(object) and leaf.ndim == 1:
         leaf = list(leaf)

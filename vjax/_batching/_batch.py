@@ -10,7 +10,7 @@ from vjax._batching._buckets import make_buckets
 from vjax._batching._call import Call
 from vjax._batching._chunks import Chunks
 from vjax._batching._results import Results, assemble, describe_outputs
-from vjax._batching._traced import join_buckets, map_bucket
+from vjax._batching._traced import map_traced
 from vjax._numerics import checks, key_from, require_memory, run_jobs
 from vjax._numerics._public import _is_tracing
 
@@ -61,27 +61,18 @@ def batch(
         with jax.enable_x64(call.x64), jax.default_matmul_precision("highest"):
             members = [call.member(bucket.length) for bucket in buckets]
             outputs = describe_outputs(call, buckets, members)
-            plans = [
-                (b, m, Chunks(call, b, m, size)) for b, m in zip(buckets, members, strict=True)
-            ]
+            cuts = [Chunks(call, *pair, size) for pair in zip(buckets, members, strict=True)]
             if is_traced:
-                parts = zip(*(map_bucket(call, *plan) for plan in plans), strict=True)
-                pairs = zip(outputs, parts, strict=True)
-                return assemble(
-                    members[0], [join_buckets(call, buckets, o, list(p)) for o, p in pairs]
-                )
+                return assemble(members[0], map_traced(call, cuts, outputs))
             results = Results(call, outputs)
-            require_memory(
-                results.bytes, f"the results of {call.count:,} members", "return less of each"
-            )
-            working = max(chunks.working_bytes for *_, chunks in plans)
+            working = max(chunks.working_bytes for chunks in cuts)
             require_memory(
                 working, "this function", "lower chunk_size" if size else "make it smaller"
             )
-            results.allocate()
-            jobs = [chunks.job(results) for *_, chunks in plans]
+            jobs = [chunks.job(results) for chunks in cuts]
         if call.count:
-            run_jobs(jobs, x64=call.x64, label="batch" if progress else None)
+            alone = any(chunks.footprint.alone for chunks in cuts)
+            run_jobs(jobs, x64=call.x64, label="batch" if progress else None, alone=alone)
         return assemble(members[0], results.arrays())
 
     return batched

@@ -11,6 +11,8 @@ import numpy as np
 from jax import Array
 
 from vjax._batching._arguments import Keys, Shared, sort_arguments
+from vjax._batching._closures import trace_in_float64
+from vjax._batching._padding import all_gaps, common_lengths, pad_member, require_ragged_mask
 from vjax._batching._ragged import Ragged, offsets_of
 from vjax._batching._sources import Flat, Listed, Source, Stacked
 from vjax._numerics import Trace
@@ -66,13 +68,14 @@ class Call:
         self.shared = [
             a if isinstance(a, jax.Array) else a.astype(self._dtype(a.dtype)) for a in shared
         ]
-        self.lengths = _lengths(self.sources, self.takes_mask)
-        self.gaps = _gaps(self.sources)
+        self.lengths = common_lengths(self.sources, self.takes_mask)
+        self.gaps = all_gaps(self.sources)
         if self.gaps is not None and not self.takes_mask:
             self._drop_gaps()
         self._pads = self.lengths is not None and self.takes_mask
+        self._rows = _rows([*arguments[0], *arguments[1].values(), *self.sources])
         if self._pads:
-            _require_ragged_mask(self._own_mask(*arguments))
+            require_ragged_mask(self._own_mask(*arguments))
 
         # What only `batch` reads follows the caller's data, in the order that `_run` takes it.
         self._has_key = key is not None
@@ -98,7 +101,7 @@ class Call:
         self.x64, self._float = True, np.dtype(np.float64)
         if dtypes or is_traced:
             floats = [dtype for dtype in dtypes if jnp.issubdtype(dtype, jnp.floating)]
-            self.x64, self._float = jax.config.jax_enable_x64, jnp.result_type(*floats, float)
+            self.x64, self._float = jax.enable_x64.value, jnp.result_type(*floats, float)
 
     def _dtype(self, stored: np.dtype, from_jax: bool = False) -> np.dtype:
         if stored.kind == "f" and not from_jax:
@@ -137,7 +140,8 @@ class Call:
             return [leaf for leaf in leaves if _is_array(leaf)]
 
         try:
-            trace = Trace(arrays, self.shared, inputs)
+            make = functools.partial(Trace, arrays, self.shared, inputs)
+            trace = trace_in_float64(make, self._function) if self.x64 else make()
         except (TypeError, ValueError, IndexError) as error:
             if self.lengths is not None:
                 error.add_note(self._describe(length))
@@ -146,7 +150,7 @@ class Call:
             raise ValueError("function must return at least one array.")
         if any(jnp.issubdtype(shape.dtype, jax.dtypes.prng_key) for shape in trace.shapes):
             raise ValueError("NumPy cannot hold a random key; return jax.random.key_data(key).")
-        return Member(trace, inputs, layouts[0])
+        return Member(trace, inputs, layouts[-1])
 
     def _run(self, shared: list[Array], own: list[Array]) -> Any:
         gaps = own.pop() if self.gaps is not None else None
@@ -156,12 +160,12 @@ class Call:
         mask = self._own_mask(args, kwargs)
         if self._pads:
             places = [i for i in range(len(own)) if self.sources[i].lengths is not None]
-            padded, mask = _pad([own[i] for i in places], length, gaps, mask)
+            padded, mask = pad_member([own[i] for i in places], length, gaps, mask)
             for place, array in zip(places, padded, strict=True):
                 own[place] = array
             args, kwargs = self._arguments(shared, own)
-        elif self.takes_mask and mask is None:
-            mask = self._full_mask(own)
+        elif self.takes_mask and mask is None and self._rows is not None:
+            mask = jnp.ones(self._rows, bool)
         if self._mask_at is not None:
             args[self._mask_at] = mask
         elif mask is not None:
@@ -180,13 +184,6 @@ class Call:
 
         return jax.tree.unflatten(self._structure, map(value, self._leaves))
 
-    def _full_mask(self, own: list[Array]) -> Array | None:
-        """A mask that keeps every row of the first argument that has rows."""
-        for source, array in zip(self.sources, own, strict=False):
-            if array.ndim and not isinstance(source, Keys):
-                return jnp.ones(len(array), bool)
-        return None
-
     def _describe(self, length: int | None) -> str:
         assert self.lengths is not None
         note = f"vjax.batch gave the function ragged arguments with {length} rows."
@@ -198,26 +195,6 @@ class Call:
                     f"rows, though member {member} has {self.lengths[member]} in the others."
                 )
         return note
-
-
-@jax.jit
-def _pad(
-    arrays: list[Array], length: Array, gaps: Array | None, own_mask: Array | None
-) -> tuple[list[Array], Array]:
-    """Overwrite all but a member's real rows with the last one that counts, or with ones.
-
-    Zeros would give NaN gradients to a logarithm or a quotient, even behind the mask.
-    """
-    rows = jnp.arange(len(arrays[0]), dtype=jnp.int32)
-    is_real = rows < length if gaps is None else (rows < length) & ~gaps
-    mask = is_real if own_mask is None else is_real & own_mask.astype(bool)
-    last = length - 1 if gaps is None and own_mask is None else jnp.where(mask, rows, -1).max()
-
-    def pad(array: Array) -> Array:
-        filler = jnp.where(last >= 0, array[jnp.maximum(last, 0)], jnp.ones((), array.dtype))
-        return jnp.where(is_real.reshape(-1, *[1] * (array.ndim - 1)), array, filler[None])
-
-    return [pad(array) for array in arrays], mask
 
 
 def _parameters(function: Callable[..., Any]) -> tuple[list[str], bool]:
@@ -244,36 +221,10 @@ def _count(sources: list[Source]) -> int:
     return first.count
 
 
-def _lengths(sources: list[Source], takes_mask: bool) -> np.ndarray | None:
-    """The rows in each member, on which all ragged arguments must agree."""
-    even = [s for s in sources if isinstance(s, Listed) and s.lengths is None]
-    ragged = [(s.name, s.lengths) for s in sources if s.lengths is not None]
-    if not ragged and takes_mask and even and even[0] is sources[0] and even[0].shape[0] < 2:
-        ragged = [(even[0].name, np.full(even[0].count, even[0].shape[0]))]
-    if not ragged:
-        return None
-    name, lengths = ragged[0]
-    for other_name, other in ragged[1:]:
-        if not np.array_equal(lengths, other):
-            member = np.argmax(lengths != other)
-            raise ValueError(
-                f"member {member} has {lengths[member]} rows in {name} and {other[member]} in "
-                f"{other_name}; ragged arguments must agree."
-            )
-    for source in even:
-        if (lengths == source.shape[0]).all():
-            source.as_ragged()
-    return lengths
-
-
-def _gaps(sources: list[Source]) -> np.ndarray | None:
-    flags = [s.ragged.gaps for s in sources if isinstance(s, Flat) and s.ragged.gaps is not None]
-    return functools.reduce(np.logical_or, flags) if flags else None
-
-
-def _require_ragged_mask(mask: Any) -> None:
-    if mask is not None and (not isinstance(mask, Source) or mask.lengths is None or mask.shape):
-        raise ValueError("mask must be ragged like the data, with one flag for each row.")
+def _rows(arguments: list[Any]) -> int | None:
+    """The length of a member of the first mapped array that has one."""
+    arrays = (a for a in arguments if isinstance(a, Source) and not isinstance(a, Keys))
+    return next((array.shape[0] for array in arrays if array.shape), None)
 
 
 def _is_array(leaf: Any) -> bool:

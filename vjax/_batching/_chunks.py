@@ -31,12 +31,14 @@ class Chunks:
     """How one bucket is cut up.
 
     Attributes:
+        bucket: The members.
+        member: The function, traced for one of them.
         footprint: What one member needs.
         size: The members in a chunk.
     """
 
     def __init__(self, call: Call, bucket: Bucket, member: Member, size: int | None) -> None:
-        self._call, self._bucket, self._member = call, bucket, member
+        self._call, self.bucket, self.member = call, bucket, member
         self.footprint = Footprint.of(member.trace, len(call.shared))
         inputs = [math.prod(one.shape) for one in member.inputs]
         self._elements = max(self.footprint.largest_own, *inputs)
@@ -61,8 +63,8 @@ class Chunks:
 
     def job(self, results: Results) -> Job:
         """The work of computing this bucket into `results`."""
-        call, bucket, size = self._call, self._bucket, self.size
-        trace, inputs = self._member.trace, self._member.inputs
+        call, bucket, size = self._call, self.bucket, self.size
+        trace, inputs = self.member.trace, self.member.inputs
         most = blocks_per_call([inputs, trace.shapes], size, _BYTES_PER_CALL)
         name = ("batch", len(call.shared), size, most)
         program = trace.derive(name, lambda: self._compile(most))
@@ -89,7 +91,7 @@ class Chunks:
 
     def _compile(self, most: int) -> Callable[..., Any]:
         """The program for up to `most` chunks, which lie end to end in its arguments."""
-        trace, size, vectorise = self._member.trace, self.size, self.footprint.vectorise
+        trace, size, vectorise = self.member.trace, self.size, self.footprint.vectorise
         run_one = trace.as_function()
 
         def chunks(constants: list, shared: list, own: list[Array], count: Array) -> Any:
@@ -99,7 +101,7 @@ class Chunks:
 
             return several_blocks(chunk, jnp.int32(0), count, most)
 
-        own = [jax.ShapeDtypeStruct((most * size, *s.shape), s.dtype) for s in self._member.inputs]
+        own = [jax.ShapeDtypeStruct((most * size, *s.shape), s.dtype) for s in self.member.inputs]
         return compile_once(chunks, trace.constants, self._call.shared, own, np.int32(1))
 
 

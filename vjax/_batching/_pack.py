@@ -59,7 +59,8 @@ def pack(
     durations become seconds.
 
     Args:
-        frame: A pandas data frame, with a row for each observation.
+        frame: A pandas data frame, with a row for each observation. Named levels of its index
+            count as columns.
         by: The column, or a list of columns, that tells the groups apart. Groups come in the
             order of their keys.
         sort_by: Columns that order the rows in each group. By default they keep their order.
@@ -77,7 +78,9 @@ def pack(
     if not len(frame):
         raise ValueError("frame has no rows.")
     # Columns are converted when asked for, and must still match the rows as they are now.
-    frame = frame.copy(deep=int(pd.__version__.split(".")[0]) < 3).reset_index(drop=True)
+    frame = frame.copy(deep=int(pd.__version__.split(".")[0]) < 3)
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
     keys = _names(frame, by, "by")
     for name in keys:
         if missing := int(frame[name].isna().sum()):
@@ -127,12 +130,15 @@ def _numbers(frame: "pd.DataFrame", name: Hashable) -> tuple[np.ndarray, np.ndar
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     if column.dtype == object:
-        if pd.api.types.infer_dtype(column) == "date":
-            column = pd.to_datetime(column)
-        elif pd.api.types.infer_dtype(column) in ("decimal", "empty"):
+        held = pd.api.types.infer_dtype(column)
+        if held in ("date", "datetime"):
+            column = pd.to_datetime(column, utc=True)
+        elif held == "timedelta":
+            column = pd.to_timedelta(column)
+        elif held in ("decimal", "empty"):
             column = column.where(~gaps, np.nan).astype(np.float64)
         else:
-            column = column.convert_dtypes(convert_integer=False).infer_objects()
+            column = column.convert_dtypes()
     if column.dtype.kind == "M":
         epoch = pd.Timestamp(0, unit="s", tz=None if column.dt.tz is None else "UTC")
         column = column - epoch

@@ -1,6 +1,5 @@
 """The shape of a batch's results, and the host arrays that collect them."""
 
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from vjax._batching._buckets import Bucket
 from vjax._batching._call import Call, Member
 from vjax._batching._ragged import Ragged, offsets_of, rows_of
 from vjax._batching._sources import Members
+from vjax._numerics import bytes_in, require_memory
 
 _LONG = 256  # an axis that keeps up with the data this far is not a capped number of candidates
 
@@ -85,21 +85,13 @@ class Results:
         self._call, self._outputs = call, outputs
         self._lengths = call.lengths if any(output.is_ragged for output in outputs) else None
         self._offsets = offsets_of(np.zeros(0) if self._lengths is None else self._lengths)
-        self._shapes = [
-            (int(self._offsets[-1]) if output.is_ragged else call.count, *output.shape)
-            for output in outputs
+        rows = int(self._offsets[-1])
+        shapes = [
+            jax.ShapeDtypeStruct((rows if one.is_ragged else call.count, *one.shape), one.dtype)
+            for one in outputs
         ]
-        self._arrays: list[np.ndarray] = []
-
-    @property
-    def bytes(self) -> int:
-        """The memory that `allocate` will take."""
-        pairs = zip(self._shapes, self._outputs, strict=True)
-        return sum(math.prod(shape) * output.dtype.itemsize for shape, output in pairs)
-
-    def allocate(self) -> None:
-        pairs = zip(self._shapes, self._outputs, strict=True)
-        self._arrays = [np.zeros(shape, output.dtype) for shape, output in pairs]
+        require_memory(bytes_in(shapes), f"{call.count:,} results", "return less of each member")
+        self._arrays = [np.zeros(one.shape, one.dtype) for one in shapes]
 
     def store(self, members: Members, length: int | None, values: list[np.ndarray]) -> None:
         """Keep the results of some members of a bucket."""

@@ -1,6 +1,7 @@
 """Data with an entry for each member, read a few members at a time where the caller keeps it."""
 
 import abc
+import contextlib
 import operator
 from typing import Any
 
@@ -93,6 +94,7 @@ class Listed(Source):
         else:
             self.shape = self._row_shape()
         self._lengths = np.fromiter(map(len, self._items), np.intp, self.count)
+        self._is_plain = kinds == {np.ndarray} and len(dtypes) == 1 and next(iter(dtypes)).isnative
         if len(dtypes) > 1:  # `[]` is float to NumPy, which must not turn masks into floats
             dtypes = {item.dtype for item in self._items[self._lengths > 0]} or dtypes
         self.dtype = np.result_type(*dtypes)
@@ -124,12 +126,19 @@ class Listed(Source):
     def read(self, members: Members, out: np.ndarray) -> None:
         items = self._items[members].tolist()
         if self.lengths is None:
-            rows = out.reshape(len(out) * out.shape[1], *out.shape[2:])
-            np.concatenate(items, out=rows, casting="unsafe")
+            out[...] = self._elements(items).reshape(out.shape)
         else:
-            spare = np.zeros(out.shape[1:], out.dtype)
-            rows = np.concatenate([*items, spare], dtype=out.dtype, casting="unsafe")
-            _read_windows(rows, offsets_of(self.lengths[members])[:-1], out)
+            offsets = offsets_of(self.lengths[members])
+            spare = np.zeros(out.shape[1:], self.dtype)  # for the last window to run into
+            rows = self._elements([*items, spare]).reshape(offsets[-1] + len(spare), *self.shape)
+            _read_windows(rows, offsets[:-1], out)
+
+    def _elements(self, items: list[Any]) -> np.ndarray:
+        if self._is_plain:
+            # Nearly twice as fast as `concatenate` for short arrays, but refuses strided ones.
+            with contextlib.suppress(TypeError):
+                return np.frombuffer(b"".join(items), self.dtype)
+        return np.concatenate(items, dtype=self.dtype, casting="unsafe")
 
     def joined(self) -> Any:
         module = jnp if self._is_traced else np

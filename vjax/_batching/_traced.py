@@ -1,5 +1,6 @@
 """A batch inside a caller's `jit`, `vmap` or `grad`: a plain map over chunks, with no threads."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -7,14 +8,21 @@ import numpy as np
 from jax import Array, lax
 
 from vjax._batching._buckets import Bucket
-from vjax._batching._call import Call, Member
+from vjax._batching._call import Call
 from vjax._batching._chunks import Chunks
 from vjax._batching._ragged import offsets_of
 from vjax._batching._results import Output
 
 
-def map_bucket(call: Call, bucket: Bucket, member: Member, chunks: Chunks) -> list[Array]:
-    """The results of one bucket's members."""
+def map_traced(call: Call, cuts: list[Chunks], outputs: list[Output]) -> list[Any]:
+    """The arrays of the result."""
+    by_output = zip(*(_map_bucket(call, chunks) for chunks in cuts), strict=True)
+    buckets = [chunks.bucket for chunks in cuts]
+    return [_join(call, buckets, *pair) for pair in zip(outputs, by_output, strict=True)]
+
+
+def _map_bucket(call: Call, chunks: Chunks) -> list[Array]:
+    bucket, member = chunks.bucket, chunks.member
     members, own = bucket.part(0, len(bucket.members)), []
     for source, example in zip(call.sources, member.inputs, strict=True):
         array, index = source.joined(), members
@@ -32,7 +40,7 @@ def map_bucket(call: Call, bucket: Bucket, member: Member, chunks: Chunks) -> li
     )
 
 
-def join_buckets(call: Call, buckets: list[Bucket], output: Output, parts: list[Array]) -> Any:
+def _join(call: Call, buckets: list[Bucket], output: Output, parts: Sequence[Array]) -> Any:
     """One array of the result in the caller's order, or a list of them if it is ragged."""
     kept = 1 + output.is_ragged
     parts = [_zero_padded(part, (*part.shape[:kept], *output.shape)) for part in parts]

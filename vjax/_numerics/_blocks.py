@@ -89,6 +89,7 @@ def run_blocks(
     most_blocks: int,
     x64: bool,
     label: str | None,
+    alone: bool = False,
 ) -> None:
     """Fill the NumPy arrays of `outputs`, `block` rows at a time.
 
@@ -110,13 +111,13 @@ def run_blocks(
 
         return compute
 
-    run_jobs([Job(start, -(-rows // block), most_blocks)], x64=x64, label=label)
+    run_jobs([Job(start, -(-rows // block), most_blocks)], x64=x64, label=label, alone=alone)
 
 
-def run_jobs(jobs: Sequence[Job], *, x64: bool, label: str | None) -> None:
-    """Share out the blocks of all jobs among threads, under one progress bar."""
+def run_jobs(jobs: Sequence[Job], *, x64: bool, label: str | None, alone: bool = False) -> None:
+    """Share the blocks of all jobs among threads, or just one if `alone`, under one bar."""
     blocks = sum(job.blocks for job in jobs)
-    devices = workers()[:blocks]
+    devices = workers()[: 1 if alone else blocks]
     lock, stop = threading.Lock(), threading.Event()
     claimed, finished = [0] * len(jobs), 0
     untouched = iter(range(len(jobs)))

@@ -56,7 +56,7 @@ class Trace:
         self._key = (
             fingerprint(self.jaxpr, derivatives=self.holds_tracers),
             self.holds_tracers,
-            jax.config.jax_enable_x64,
+            jax.enable_x64.value,
         )
 
     def derive(self, name: Hashable, make: Callable[[], T]) -> T:
@@ -90,11 +90,14 @@ def compile_once(function: Callable[..., Any], *examples: Any) -> jax.tree_util.
 
 def _program(trace: Trace, examples: list[Any]) -> Callable[..., Any]:
     """A jitted trace, or an earlier one that lowers to the same text."""
-    program = jax.jit(trace.as_function())
+    # Were unused arguments dropped, the first of two would lower just like the second.
+    program = jax.jit(trace.as_function(), keep_unused=True)
     stand_ins = [jax.ShapeDtypeStruct(v.aval.shape, v.aval.dtype) for v in trace.jaxpr.constvars]
     text = program.lower(stand_ins, examples).as_text()
     if "_callback" in text:
         return program  # the text does not say which Python function is called
     if trace.holds_tracers:
         text += str(trace.jaxpr)  # programs that compute alike may still differentiate differently
-    return _by_text.get(hashlib.sha256(text.encode()).digest(), lambda: program)
+    jaxpr = trace.jaxpr
+    types = [tuple(v.aval for v in side) for side in (jaxpr.constvars, jaxpr.invars, jaxpr.outvars)]
+    return _by_text.get((hashlib.sha256(text.encode()).digest(), *types), lambda: program)

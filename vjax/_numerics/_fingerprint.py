@@ -11,7 +11,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal
 
 _DERIVATIVE_RULES = {
     "custom_jvp_call": ("jvp_jaxpr_fun",),
@@ -42,19 +42,15 @@ def fingerprint(jaxpr: Jaxpr, *, derivatives: bool) -> Hashable:
     Custom derivative rules are new objects in each trace, so they count only with `derivatives`.
     """
     inputs = [*jaxpr.constvars, *jaxpr.invars]
-    numbers = {variable: number for number, variable in enumerate(inputs)}
+    numbers: dict[Any, Hashable] = {variable: number for number, variable in enumerate(inputs)}
 
     def operand(atom: Any) -> Hashable:
         return (atom.aval, _contents(atom.val)) if isinstance(atom, Literal) else numbers[atom]
 
     parts: list[Hashable] = [len(jaxpr.constvars), tuple(variable.aval for variable in inputs)]
     for place, equation in enumerate(jaxpr.eqns):
-        ignored = () if derivatives else _DERIVATIVE_RULES.get(equation.primitive.name, ())
-        parameters = tuple(
-            (name, _parameter(value, derivatives))
-            for name, value in equation.params.items()
-            if name not in ignored
-        )
+        named = equation.params if derivatives else primal_parameters(equation)
+        parameters = tuple((name, _parameter(value, derivatives)) for name, value in named.items())
         operands = tuple(map(operand, equation.invars))
         parts.append((equation.primitive, equation.ctx, parameters, operands))
         for position, variable in enumerate(equation.outvars):
@@ -62,21 +58,33 @@ def fingerprint(jaxpr: Jaxpr, *, derivatives: bool) -> Hashable:
     return _Parts(*parts, tuple(map(operand, jaxpr.outvars)))
 
 
+def primal_parameters(equation: JaxprEqn) -> dict[str, Any]:
+    """The parameters that decide an equation's value, without those for its derivatives."""
+    operation: Any = equation.params.get("_prim")
+    # JAX 0.12 wraps `custom_root`, which `risk.minimize` uses, in an object that matches no other.
+    if type(operation).__name__ == "CustomRoot" and hasattr(operation, "solve_jaxpr"):
+        return {"solve": operation.solve_jaxpr, "arguments": operation.in_tree}
+    rules = _DERIVATIVE_RULES.get(equation.primitive.name, ())
+    return {name: value for name, value in equation.params.items() if name not in rules}
+
+
 def _parameter(value: Any, derivatives: bool) -> Hashable:
     if value is None:
         return None
+    kind: Any = type(value)
     if isinstance(value, tuple | list):
-        return type(value), *(_parameter(item, derivatives) for item in value)
+        return kind, *(_parameter(item, derivatives) for item in value)
     if isinstance(value, Jaxpr | ClosedJaxpr):
         known = _inner[derivatives]
         if value not in known:
-            body = fingerprint(getattr(value, "jaxpr", value), derivatives=derivatives)
+            jaxpr = value if isinstance(value, Jaxpr) else value.jaxpr
+            body = fingerprint(jaxpr, derivatives=derivatives)
             known[value] = _Parts(body, *map(_contents, getattr(value, "consts", ())))
         return known[value]
     if isinstance(value, float | complex | np.generic | np.ndarray | jax.Array):
-        return type(value), _contents(value)
+        return kind, _contents(value)
     try:
-        return _Parts(type(value), value)
+        return _Parts(kind, value)
     except TypeError:
         return object()
 

@@ -10,6 +10,7 @@ from jax.extend.core import Jaxpr, JaxprEqn, Literal, Primitive, jaxprs_in_param
 
 from vjax._numerics._blocks import block_size
 from vjax._numerics._compile import Trace
+from vjax._numerics._fingerprint import primal_parameters
 
 _ELEMENTS_PER_BLOCK = 2**16  # in the largest array, so that a block stays in the cache
 _FACTORISATIONS = {p for p in vars(lax.linalg).values() if isinstance(p, Primitive)}
@@ -22,11 +23,13 @@ class Footprint(NamedTuple):
         largest: The elements in its largest array.
         largest_own: The same, among the arrays that differ from run to run.
         factorises: Whether `vmap` would make it call LAPACK on a stack of matrices.
+        factorises_stacks: Whether it does so even without `vmap`.
     """
 
     largest: int
     largest_own: int
     factorises: bool
+    factorises_stacks: bool
 
     @classmethod
     def of(cls, trace: Trace, shared: int = 0) -> "Footprint":
@@ -35,10 +38,12 @@ class Footprint(NamedTuple):
         def measure() -> Footprint:
             arrays = list(_arrays(trace.jaxpr, trace.jaxpr.invars[shared:]))
             results = [_size(variable) for variable in trace.jaxpr.outvars]
+            lapack = [eqn for eqn in _vmapped(trace.jaxpr) if eqn.primitive in _FACTORISATIONS]
             return cls(
                 max([1, *results, *(size for size, _ in arrays)]),
                 max([1, *results, *(size for size, is_own in arrays if is_own)]),
-                any(equation.primitive in _FACTORISATIONS for equation in _vmapped(trace.jaxpr)),
+                bool(lapack),
+                any(math.prod(_shape(equation.invars[0])[:-2]) > 1 for equation in lapack),
             )
 
         return trace.derive(("footprint", shared), measure)
@@ -47,6 +52,11 @@ class Footprint(NamedTuple):
     def one_by_one(self) -> bool:
         """Batched LAPACK calls from two threads can deadlock JAX 0.10 on a CPU."""
         return self.factorises and jax.default_backend() == "cpu"
+
+    @property
+    def alone(self) -> bool:
+        """Whether one thread must do all the work, since not even a loop avoids the deadlock."""
+        return self.one_by_one and self.factorises_stacks and jax.__version_info__ < (0, 12)
 
     def vectorise(self, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """`jax.vmap(function)`, or a loop where that would not be safe."""
@@ -66,7 +76,7 @@ def _vmapped(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
     for equation in jaxpr.eqns:
         yield equation
         if equation.primitive.name != "custom_vmap_call":
-            for inner in jaxprs_in_params(equation.params):
+            for inner in jaxprs_in_params(primal_parameters(equation)):
                 yield from _vmapped(inner)
 
 
@@ -79,7 +89,7 @@ def _arrays(jaxpr: Jaxpr, own_inputs: Collection[Any]) -> Iterator[tuple[int, bo
         if is_own:
             own.update(equation.outvars)
         yield from ((_size(variable), is_own) for variable in equation.outvars)
-        for inner in jaxprs_in_params(equation.params):
+        for inner in jaxprs_in_params(primal_parameters(equation)):
             # Each primitive passes its operands on in its own way, so they are told by shape.
             carried = equation.outvars if equation.primitive.name in ("scan", "while") else []
             shared = {_shape(v) for v in operands}

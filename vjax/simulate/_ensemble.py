@@ -58,7 +58,8 @@ def ensemble(
         trace = Trace(function, key)
         if not jax.tree.leaves(trace.shapes):
             raise ValueError("function must return at least one array.")
-        largest = Footprint.of(trace).largest
+        footprint = Footprint.of(trace)
+        largest = footprint.largest
         # Blocks of a costly function must still be enough to go round.
         size = min(
             runs_per_block(largest), 2 ** max(trials // (4 * len(workers())), 1).bit_length()
@@ -74,6 +75,7 @@ def ensemble(
         most_blocks=blocks_per_call(trace.shapes, size),
         x64=x64,
         label="ensemble" if progress else None,
+        alone=footprint.alone,
     )
     return results
 
