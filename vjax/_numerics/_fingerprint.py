@@ -84,9 +84,10 @@ def _parameter(value: Any, derivatives: bool) -> Hashable:
     if isinstance(value, float | complex | np.generic | np.ndarray | jax.Array):
         return kind, _contents(value)
     try:
-        return _Parts(kind, value)
+        hash(value)
     except TypeError:
         return object()
+    return kind, value
 
 
 def _contents(value: Any) -> Hashable:
