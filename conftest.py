@@ -9,6 +9,7 @@ import pytest
 
 _CACHE = "VJAX_TEST_CACHE"
 _UNOPTIMISED = "jax_disable_most_optimizations"
+_SIMULATING_PAGES = ("README.md", "docs/simulation.md")  # a page cannot carry a marker
 # The older code generator compiles in half the time. Versions after 0.10 have dropped it.
 _OLDER_GENERATOR = {"xla_cpu_use_fusion_emitters": False, "xla_cpu_parallel_codegen_split_count": 1}
 
@@ -45,7 +46,8 @@ def _use_older_generator_when_unoptimised() -> None:
 
 
 def _is_optimised(item: pytest.Item) -> bool:
-    return bool(item.get_closest_marker("optimised") or item.config.getoption("optimised"))
+    is_marked = item.get_closest_marker("optimised") or item.nodeid.startswith(_SIMULATING_PAGES)
+    return bool(is_marked or item.config.getoption("optimised"))
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
