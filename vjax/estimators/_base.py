@@ -6,15 +6,16 @@ import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
+import jax
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from vjax._numerics import Numbers, Status, checks
+from vjax._numerics import Numbers, Status, checks, host_scope
 from vjax.estimators._criterion import criterion_for
 from vjax.estimators._padding import bucket, by_chunks, padded
 from vjax.estimators._program import Data, Plan, run
-from vjax.regression import Interval
+from vjax.regression import Interval, Model
 from vjax.selection import Path
 
 _ATTRIBUTES = {
@@ -24,6 +25,8 @@ _ATTRIBUTES = {
     "gamma": "gamma_",
     "radius": "radius_",
 }
+# The inputs are checked already, and a public call would take longer than its arithmetic.
+_values = jax.jit(Model.predict)
 
 
 class SelectionWarning(UserWarning):
@@ -96,8 +99,7 @@ class Regressor(RegressorMixin, BaseEstimator, abc.ABC):
         for name, value in (named if isinstance(named, dict) else {chosen.name: named}).items():
             if name in _ATTRIBUTES:
                 setattr(self, _ATTRIBUTES[name], value.item())
-        if outcome.linear is not None:
-            self.coef_, self.intercept_ = outcome.linear[0], float(outcome.linear[1])
+        vars(self).update(outcome.attributes)
         if status == Status.AT_EDGE and 0 < self.max_removed == len(self.outliers_):
             message += " As many rows were removed as max_removed allows."
         if status != Status.OK:
@@ -107,7 +109,10 @@ class Regressor(RegressorMixin, BaseEstimator, abc.ABC):
     def predict(self, X: Numbers) -> np.ndarray:
         """The chosen model's values at the rows of X."""
         x = self._inputs(X)
-        return by_chunks(lambda rows: [self.model_.predict(rows)], self._width, x)[0]
+        # Copied, since JAX 0.10 reuses the float32 form of an array that it has seen before.
+        model = jax.tree.map(np.array, self.model_)
+        with host_scope():
+            return by_chunks(lambda rows: [_values(model, rows)], self._width, x)[0]
 
     def prediction_interval(
         self, X: Numbers, *, eta: float = 0.05, sample_weight: Numbers = None

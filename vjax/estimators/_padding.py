@@ -1,13 +1,14 @@
 """Pad rows to a few lengths, since a program serves one shape."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 _SHORTEST, _SHORT = 16, 256
 _FEW_CELLS = 2**13  # up to here a call costs more than its arithmetic
 _MANY_CELLS = 2**15  # from here on the padding is what costs
-_CELLS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 2**16
 
 
 def bucket(rows: int, columns: int) -> int:
@@ -29,9 +30,7 @@ def padded(array: np.ndarray, length: int, filler: float | None = None) -> np.nd
     return result
 
 
-def by_chunks(
-    function: Callable[..., Iterable[np.ndarray]], terms: int, *arrays: np.ndarray
-) -> list[np.ndarray]:
+def by_chunks(function: Callable[..., Iterable[Any]], terms: int, *arrays: np.ndarray) -> list[Any]:
     """The results of a function that treats each row alone, and works on `terms` values for it."""
     rows, most = len(arrays[0]), max(_power_of_two(_CELLS_AT_ONCE // terms), _SHORT)
     length = min(max(_power_of_two(rows), _SHORT), most)

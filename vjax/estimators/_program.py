@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     selection: Selection
     status: Array
     outliers: Array | None  # followed by -1
-    linear: tuple[Array, Array] | None  # the coefficients and the intercept
+    attributes: dict[str, Array]  # for the estimator to take as they are
 
 
 def run(plan: Plan, data: Data) -> Outcome:
@@ -80,7 +80,8 @@ def _outcome(plan: Plan, data: Data) -> Outcome:
         chosen = choose(path_on(data.mask & ~jnp.isin(jnp.arange(len(data.y)), outliers)))
         may_be_more = (chosen.status == Status.OK) & (outliers[-1] >= 0)
         status = jnp.where(may_be_more, Status.AT_EDGE, chosen.status)
-    linear = (chosen.model.coefficients, chosen.model.intercept) if plan.is_linear else None
+    model = chosen.model
+    linear = {"coef_": model.coefficients, "intercept_": model.intercept} if plan.is_linear else {}
     return Outcome(chosen, status, outliers, linear)
 
 
