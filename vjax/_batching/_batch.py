@@ -11,8 +11,7 @@ from vjax._batching._call import Call
 from vjax._batching._chunks import Chunks
 from vjax._batching._results import Results, assemble, describe_outputs
 from vjax._batching._traced import map_traced
-from vjax._numerics import checks, key_from, require_memory, run_jobs
-from vjax._numerics._public import _is_tracing
+from vjax._numerics import checks, full_precision, is_tracing, key_from, require_memory, run_jobs
 
 
 def batch(
@@ -55,10 +54,10 @@ def batch(
     size = None if chunk_size is None else checks.Size(1, 1e9).accept("chunk_size", chunk_size)
 
     def batched(*args: Any, **kwargs: Any) -> Any:
-        is_traced = _is_tracing()
+        is_traced = is_tracing()
         call = Call(function, args, kwargs, in_axes=in_axes, key=first_key, is_traced=is_traced)
         buckets = make_buckets(call.count, call.lengths, may_pad=call.takes_mask)
-        with jax.enable_x64(call.x64), jax.default_matmul_precision("highest"):
+        with jax.enable_x64(call.x64), full_precision(stays_here=not is_traced):
             members = [call.member(bucket.length) for bucket in buckets]
             outputs = describe_outputs(call, buckets, members)
             cuts = [Chunks(call, *pair, size) for pair in zip(buckets, members, strict=True)]

@@ -27,8 +27,8 @@ from vjax._numerics._log_terms import (
     log_hypergeometric_pmf,
     log_poisson_pmf,
 )
-from vjax._numerics._precision import host_scope
-from vjax._numerics._public import public
+from vjax._numerics._precision import full_precision, host_scope
+from vjax._numerics._public import is_tracing, public
 from vjax._numerics._roots import descend, least_integer
 from vjax._numerics._status import Status
 from vjax._numerics.checks import Numbers
@@ -46,7 +46,9 @@ __all__ = [
     "compile_once",
     "descend",
     "deviance",
+    "full_precision",
     "host_scope",
+    "is_tracing",
     "key_from",
     "least_integer",
     "log_binomial_cdf",

@@ -1,6 +1,7 @@
 """Float64 without JAX's global flag."""
 
 import contextlib
+import contextvars
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -17,6 +18,25 @@ def host_scope() -> Iterator[None]:
     """Compute now and in float64, even in the middle of a caller's trace."""
     with jax.core.eval_context(), jax.enable_x64(True):
         yield
+
+
+_stays_here = contextvars.ContextVar("stays_here", default=False)
+
+
+@contextlib.contextmanager
+def full_precision(*, stays_here: bool) -> Iterator[None]:
+    """Matrix products with all their digits, which an accelerator does not give by default.
+
+    A CPU always does, and asking for it there halves the speed of JAX 0.12. So it is not asked of
+    a CPU for work that `stays_here`, as opposed to a trace that may be exported.
+    """
+    token = _stays_here.set(stays_here or _stays_here.get())
+    try:
+        is_needless = _stays_here.get() and jax.default_backend() == "cpu"
+        with jax.default_matmul_precision(None if is_needless else "highest"):
+            yield
+    finally:
+        _stays_here.reset(token)
 
 
 class Packed(NamedTuple):

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import get_opaque_trace_state
 
-from vjax._numerics._precision import Packed, host_scope, widen
+from vjax._numerics._precision import Packed, full_precision, host_scope, widen
 from vjax._numerics.checks import Check, as_array
 
 P = ParamSpec("P")
@@ -57,7 +57,7 @@ def public(
             arrays = [as_array("an argument", leaf) for leaf in leaves if _is_numeric(leaf)]
             constants = tuple(None if _is_numeric(leaf) else leaf for leaf in leaves)
             program = _Program(function, elementwise, structure, constants, checks)
-            with jax.default_matmul_precision("highest"):
+            with full_precision(stays_here=not is_tracing()):
                 return _run(program, arrays)
 
         vars(call)["checks"] = checks
@@ -99,14 +99,14 @@ def _run(program: _Program, arrays: list[Any]) -> Any:
     floats = [array for array in from_jax if jnp.issubdtype(array.dtype, jnp.floating)]
     dtype = jnp.result_type(*floats, float)
 
-    if is_foreign and program.elementwise and not _is_tracing():
+    if is_foreign and program.elementwise and not is_tracing():
         with host_scope():
             result = _to_numpy(program(*arrays))
         if np.isnan(result).any():
             raise ValueError("a function that you supplied gave NaN for these arguments.")
         return jnp.asarray(result, dtype) if from_jax else result
     # A user's callable may close over tracers, which no argument would show.
-    if not from_jax and not (is_foreign and _is_tracing()):
+    if not from_jax and not (is_foreign and is_tracing()):
         with host_scope():
             return jax.tree.map(_to_numpy, execute(*arrays))
     if program.elementwise and not (is_foreign and _closes_over_tracers(program, arrays)):
@@ -159,7 +159,7 @@ def _is_users_callable(leaf: Any) -> bool:
     return callable(leaf) and not str(getattr(leaf, "__module__", "")).startswith("vjax.")
 
 
-def _is_tracing() -> bool:
+def is_tracing() -> bool:
     with jax.core.eval_context():
         at_rest = get_opaque_trace_state()
     return get_opaque_trace_state() != at_rest

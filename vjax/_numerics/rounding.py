@@ -14,9 +14,9 @@ def is_cancelled(square: Array, size: Array) -> Array:
     return ~(square > (16 * epsilon(square) * size) ** 2)
 
 
-def resolved(freedom: Array) -> Array:
+def resolved(freedom: Array, size: Array | float = 1.0) -> Array:
     """1 - leverage, or 0 where the subtraction has left no digits."""
-    return jnp.where(freedom > 128 * epsilon(freedom), freedom, 0)
+    return jnp.where(freedom > 128 * epsilon(freedom) * size, freedom, 0)
 
 
 def divide(numerator: Array | float, denominator: Array, otherwise: float = 0.0) -> Array:

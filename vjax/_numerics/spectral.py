@@ -1,56 +1,52 @@
 """Principal directions of a matrix, and the penalised fits that they make diagonal."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics.rounding import divide, epsilon, resolved
+from vjax._numerics.under_vmap import amended, one_by_one
 
 _WIDE = 64  # up to this many columns, there is a direction for each whatever the number of rows
 
 
 @jax.custom_jvp
-def principal_directions(rows: Array) -> Array:
-    """The right singular vectors as columns, by falling singular value.
+def principal_directions(columns: Array) -> Array:
+    """[inputs, directions], by falling singular value, from a row of `columns` for each input.
 
     Their derivative leaves out turns between directions with equal singular values.
     """
-    n, d = rows.shape
+    d, n = columns.shape
     if n <= d:
-        return _by_svd(jnp.pad(rows, ((0, d - n if d <= _WIDE else 0), (0, 0))))
+        return _by_svd(jnp.pad(columns, ((0, 0), (0, d - n if d <= _WIDE else 0))))
     # The Gram matrix is three times as quick, but squares the condition number.
-    values, directions = _one_by_one(
-        lambda gram: jnp.linalg.eigh(gram, symmetrize_input=False), rows.T @ rows
+    values, directions = one_by_one(
+        lambda gram: jnp.linalg.eigh(gram, symmetrize_input=False), columns @ columns.T
     )
-    is_rough = values[0] < epsilon(rows) ** (1 / 3) * values[-1]
-    return lax.cond(
-        _in_any_member(is_rough),
-        lambda: jnp.where(is_rough, _by_svd(rows), directions[:, ::-1]),
-        lambda: directions[:, ::-1],
-    )
+    is_rough = values[0] < epsilon(columns) ** (1 / 3) * values[-1]
+    return amended(is_rough, lambda: _by_svd(columns), directions[:, ::-1])
 
 
-def _by_svd(rows: Array) -> Array:
+def _by_svd(columns: Array) -> Array:
     # With the largest columns first, small singular values keep their relative accuracy.
-    order = jnp.argsort(-(rows**2).sum(0))
-    vectors = _one_by_one(lambda a: jnp.linalg.svd(a, full_matrices=False)[2], rows[:, order])
+    order = jnp.argsort(-(columns**2).sum(1))
+    vectors = one_by_one(lambda a: jnp.linalg.svd(a.T, full_matrices=False)[2], columns[order])
     return vectors.T[jnp.argsort(order)]
 
 
 @principal_directions.defjvp
 def _turn(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    (rows,), (change,) = primals, tangents
-    directions = principal_directions(rows)
-    scores = rows @ directions
+    (columns,), (change,) = primals, tangents
+    directions, eps = principal_directions(columns), epsilon(columns)
+    scores = columns.T @ directions
     values = (scores**2).sum(0)
-    values = jnp.where(values > (16 * epsilon(rows)) ** 2 * values.max(), values, 0)
-    pushed = change.T @ scores + rows.T @ (change @ directions)
+    values = jnp.where(values > (16 * eps) ** 2 * values.max(), values, 0)
+    pushed = change @ scores + columns @ (change.T @ directions)
     within = directions.T @ pushed
     gaps = values - values[:, None]
-    is_apart = abs(gaps) > epsilon(rows) ** (1 / 3) * (values + values[:, None])
+    is_apart = abs(gaps) > eps ** (1 / 3) * (values + values[:, None])
     turn = directions @ (within * jnp.where(is_apart, 1 / jnp.where(is_apart, gaps, 1), 0))
     if directions.shape[0] > directions.shape[1]:
         turn += (pushed - directions @ within) * divide(1, values)
@@ -64,17 +60,18 @@ class Shrunk(NamedTuple):
     residuals: Array
     freedom: Array  # 1 - leverage
     degrees_of_freedom: Array
+    risks: Array
 
 
 @jax.custom_jvp
-def shrink(columns: Array, y: Array, weights: Array, penalties: Array) -> Shrunk:
+def shrink(columns: Array, values: Array, y: Array, weights: Array, penalties: Array) -> Shrunk:
     """Ridge fits on the rows of `columns`, which are orthogonal under `weights`.
 
-    Residuals and freedom are those of least squares plus what the penalty gives back, so they
-    keep their digits as a fit nears interpolation.
+    `values` are their mean squares, or 0 for one that is only rounding error. Residuals and freedom
+    are those of least squares plus what the penalty gives back, so they keep their digits as a fit
+    nears interpolation.
     """
     squared = columns**2
-    values = squared @ weights
     inverse, amplitudes, rest = divide(1, values), jnp.zeros_like(values), y
     for _ in range(2):  # the second pass makes up for imperfect orthogonality
         step = inverse * (columns @ (weights * rest))
@@ -86,7 +83,8 @@ def shrink(columns: Array, y: Array, weights: Array, penalties: Array) -> Shrunk
     # Directions from a Gram matrix can leave this much of a freedom that is really 0.
     is_known = (freedom > epsilon(y) ** (2 / 3)) | (least_freedom == 0)
     residuals = rest + (lost * amplitudes) @ columns
-    return Shrunk(kept * amplitudes, residuals, jnp.where(is_known, freedom, 0), kept.sum(1))
+    risks = weights @ rest**2 + (lost * amplitudes) ** 2 @ values
+    return Shrunk(kept * amplitudes, residuals, jnp.where(is_known, freedom, 0), kept.sum(1), risks)
 
 
 @shrink.defjvp
@@ -94,8 +92,12 @@ def _vary(primals: tuple[Array, ...], tangents: tuple[Array, ...]) -> tuple[Shru
     return shrink(*primals), jax.jvp(_shrink_nearly_orthogonal, primals, tangents)[1]
 
 
-def _shrink_nearly_orthogonal(columns: Array, y: Array, weights: Array, penalties: Array) -> Shrunk:
+def _shrink_nearly_orthogonal(
+    columns: Array, values: Array, y: Array, weights: Array, penalties: Array
+) -> Shrunk:
     """`shrink` to third order in any change, which may well spoil the orthogonality."""
+    # A column of zeros still has a derivative, as it may come to vary.
+    columns -= lax.stop_gradient(jnp.where(values[:, None] > 0, 0, columns))
     gram = (weights * columns) @ columns.T
 
     def fit(penalty: Array) -> Shrunk:
@@ -105,25 +107,7 @@ def _shrink_nearly_orthogonal(columns: Array, y: Array, weights: Array, penaltie
             inverse = 2 * inverse - inverse @ matrix @ inverse
         amplitudes = inverse @ (columns @ (weights * y))
         leverages = weights * (columns * (inverse @ columns)).sum(0)
-        return Shrunk(amplitudes, y - amplitudes @ columns, 1 - leverages, leverages.sum())
+        residuals = y - amplitudes @ columns
+        return Shrunk(amplitudes, residuals, 1 - leverages, leverages.sum(), weights @ residuals**2)
 
     return jax.vmap(fit)(penalties)
-
-
-def _one_by_one(factorise: Callable[[Array], Any], matrix: Array) -> Any:
-    """Under `vmap`, a loop on a CPU, where batched LAPACK calls can deadlock JAX 0.10."""
-    on_cpu = jax.custom_batching.sequential_vmap(factorise)
-    # LAPACK need not return at all from NaN, and the caller has a status for it.
-    matrix = jnp.where(jnp.isfinite(matrix), matrix, 0)
-    return lax.platform_dependent(matrix, cpu=on_cpu, default=factorise)
-
-
-@jax.custom_batching.custom_vmap
-def _in_any_member(flag: Array) -> Array:
-    """One flag for a whole `vmap`, so that a `cond` on it can still skip its branch."""
-    return flag.any()
-
-
-@_in_any_member.def_vmap
-def _over_members(_: int, __: list[bool], flags: Array) -> tuple[Array, bool]:
-    return _in_any_member(flags), False

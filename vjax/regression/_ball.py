@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from vjax import bounds, capacity
 from vjax._numerics import Numbers, checks, public
+from vjax._numerics.orthogonal import Summarise
 from vjax._numerics.rounding import divide, root
 from vjax.regression._family import Fits
 from vjax.regression._ridge import Penalised, Spectrum, require_list
@@ -30,11 +31,14 @@ def _penalty_for(radius: Array, values: Array, overlaps: Array) -> Array:
 
 
 class _Ball(Penalised):
-    def fit(self, parameters: dict[str, Array], shares: Array, total: Array) -> Fits:
+    def fit(
+        self, parameters: dict[str, Array], shares: Array, total: Array, summarise: Summarise
+    ) -> Fits:
         spectrum, y = Spectrum.of(self.sample, shares), self.sample.targets
-        overlaps = spectrum.scores @ (shares * (y - shares @ y * self.sample.intercept))
+        values, scores = spectrum.values[spectrum.slopes], spectrum.columns[spectrum.slopes]
+        overlaps = scores @ (shares * (y - shares @ y * self.sample.intercept)) * (values > 0)
         solve = jax.vmap(_penalty_for, (0, None, None))
-        return spectrum.fits(y, shares, solve(parameters["radius"], spectrum.values, overlaps))
+        return spectrum.fits(y, shares, solve(parameters["radius"], values, overlaps), summarise)
 
     def traits(self, parameters: dict[str, Array], fits: Fits) -> dict[str, Any]:
         return {
@@ -97,7 +101,7 @@ def net_bound(
     d = len(sample.centre)
     step = 2 * epsilon / d**0.5
     nearest = step * jnp.round(path.models.amplitudes @ path.models.basis.mixing[0].T / step)
-    risks = (sample.y - nearest @ sample.x.T) ** 2 @ sample.weights / path.n
+    risks = (sample.y - nearest @ sample.x) ** 2 @ sample.weights / path.n
     log_size = capacity.log_ball_net(d, path.parameters["radius"], epsilon)
     return bounds.moment_ratio_net(
         risks, n=path.n, log_size=log_size, epsilon=epsilon, tau=tau, p=p, eta=eta / path.size

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from vjax._numerics import Status
-from vjax._numerics.orthogonal import Prefixes
+from vjax._numerics.orthogonal import Prefixes, Summarise
 from vjax._numerics.rounding import divide, root
 from vjax.capacity import Slabs
 from vjax.regression._model import Basis, Model
@@ -20,14 +20,14 @@ from vjax.selection import Learner, Path
 class Fits(NamedTuple):
     """Every candidate, fitted under some weights. Each array has a row for each."""
 
-    residuals: Array  # at every example, of weight 0 or not
-    freedom: Array  # 1 - leverage
+    summaries: Any  # of the residuals at every example, of weight 0 or not
     degrees_of_freedom: Array
     is_usable: Array
     amplitudes: Array
     variances: Array  # for weights that sum to 1
     basis: Basis  # with one row for all, or one for each run of candidates
     unseen_variance: Array | None = None
+    risks: Array | None = None  # if there is a quicker way to them than from the residuals
     details: Any = None  # whatever else the family's `traits` need
 
     @classmethod
@@ -38,8 +38,7 @@ class Fits(NamedTuple):
         variances = np.tri(terms, dtype=dtype)[chosen] * prefixes.is_new
         rank = variances.sum(1)
         return cls(
-            prefixes.residuals[chosen],
-            prefixes.freedom[chosen],
+            jax.tree.map(lambda leaf: leaf[chosen], prefixes.summaries),
             rank,
             jnp.diff(rank, prepend=0) > 0,
             variances * prefixes.amplitudes,
@@ -63,7 +62,7 @@ class Family(Learner):
     )
 
     @abc.abstractmethod
-    def fit(self, parameters: Any, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Any, shares: Array, total: Array, summarise: Summarise) -> Fits:
         """Fit under the weights `shares * total`, where the shares sum to 1."""
 
     @abc.abstractmethod
@@ -74,12 +73,17 @@ class Family(Learner):
     def weights(self) -> Array:
         return self.sample.weights
 
-    def fit_under(self, parameters: Any, weights: Array) -> Fits:
-        return self.fit(parameters, divide(weights, weights.sum()), weights.sum())
+    def held_out_loss(self, parameters: Any, train: Array, test: Array) -> Array:
+        total = train.sum()
+        fits = self.fit(parameters, divide(train, total), total, lambda errors, _: errors**2 @ test)
+        return jnp.where(fits.is_usable & (total > 0), fits.summaries, jnp.inf)
 
-    def losses(self, parameters: Any, weights: Array) -> Array:
-        fits = self.fit_under(parameters, weights)
-        return jnp.where(fits.is_usable[:, None] & (weights.sum() > 0), fits.residuals**2, jnp.inf)
+    def summary(self, residuals: Array, freedom: Array) -> tuple[Array, Array]:
+        """The empirical and leave-one-out risks of one fit."""
+        # An example that a fit passes through whatever its y counts as an error past any other.
+        largest, shares = float(jnp.finfo(residuals.dtype).max), self.sample.shares
+        left_out = divide(residuals, freedom, largest**0.5 / 2) ** 2 @ shares
+        return residuals**2 @ shares, jnp.where(left_out < largest**0.8, left_out, jnp.inf)
 
     def tidy(self, risks: Array) -> Array:
         return jnp.where(risks <= self.sample.negligible_risk, 0, risks)
@@ -92,9 +96,9 @@ class Family(Learner):
     def path_of(self, parameters: Any, fits: Fits | None = None, inputs: Any = None) -> Path:
         """The path at these parameters. `inputs` are points and masses that stand for x's law."""
         sample, n = self.sample, self.sample.n
-        fits = fits or self.fit_under(parameters, self.weights)
-        shares = divide(self.weights, self.weights.sum())
-        risks = self.tidy(fits.residuals**2 @ shares)
+        fits = fits or self.fit(parameters, sample.shares, self.weights.sum(), self.summary)
+        risks, left_out = fits.summaries
+        risks = self.tidy(risks if fits.risks is None else fits.risks)
         spare = n - fits.degrees_of_freedom
         models = Model(
             basis=fits.basis,
@@ -113,18 +117,12 @@ class Family(Learner):
             "parameters": parameters,
             "empirical_risk": jnp.where(sample.status == Status.BAD_INPUT, jnp.nan, risks),
             "degrees_of_freedom": fits.degrees_of_freedom,
-            "leave_one_out": self._leave_one_out(fits, shares),
+            "leave_one_out": jnp.where(fits.is_usable, self.tidy(left_out), jnp.inf),
             "mean_leverage": None if inputs is None else _mean_leverage(models, *inputs),
         } | self.traits(parameters, fits)
         if sample.is_weighted:
             fields["capacity"] = None  # the theorems are about a plain mean
         return Path(n=n, status=sample.status, models=models, learner=self, **fields)
-
-    def _leave_one_out(self, fits: Fits, shares: Array) -> Array:
-        # An example that a fit passes through whatever its y counts as an error past any other.
-        largest = float(jnp.finfo(shares.dtype).max)
-        risks = divide(fits.residuals, fits.freedom, largest**0.5 / 2) ** 2 @ shares
-        return jnp.where(fits.is_usable & (risks < largest**0.8), self.tidy(risks), jnp.inf)
 
     def slabs(self, terms: Any) -> Slabs:
         """The capacity of a class that is linear in so many coefficients."""
@@ -139,7 +137,7 @@ class Family(Learner):
 def _mean_leverage(models: Model, points: Array, masses: Array) -> Array:
     points = points.reshape(len(points), -1).astype(models.noise.dtype)
     moments = jax.lax.map(
-        lambda basis: basis.orthogonal(points) ** 2 @ masses.astype(points.dtype), models.basis
+        lambda basis: basis.orthogonal(points.T) ** 2 @ masses.astype(points.dtype), models.basis
     )
     moments = jnp.repeat(moments, len(models.variances) // len(moments), axis=0)
     return jnp.where(models.variances > 0, models.variances * moments, 0).sum(1)

@@ -5,6 +5,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.linalg import block_diag
 
+from vjax._numerics.rounding import root
+from vjax._numerics.spectral import principal_directions
 from vjax.regression._model import Basis
 from vjax.regression._sample import Sample
 
@@ -20,8 +22,12 @@ class Linear(Basis):
     order: Array | None = None
 
     def functions(self, x: Array) -> Array:
-        columns = (x - self.centre).T
+        columns = x - self.centre[:, None]
         return with_constant(columns if self.order is None else columns[self.order], self.intercept)
+
+    def combine(self, combination: Array, x: Array) -> Array:
+        constant = combination[0] * self.intercept
+        return constant + self.in_users_units(combination, constant) @ (x - self.centre[:, None])
 
     def in_users_units(self, combination: Array, offset: Array) -> Array:
         slopes = combination[int(self.intercept) :]
@@ -46,6 +52,13 @@ def design(sample: Sample) -> tuple[Array, Array]:
     """The functions of `Linear` at the examples, and their sizes before centring."""
     columns = Linear(sample.centre, None, sample.intercept).functions(sample.x)
     return columns, with_constant(sample.sizes, sample.intercept)
+
+
+def directions_of(sample: Sample, shares: Array) -> tuple[Array, Array]:
+    """The principal directions of x under these weights, and how far those move its centre."""
+    columns = design(sample)[0][int(sample.intercept) :]
+    shift = columns @ shares * sample.intercept
+    return principal_directions(root(shares) * (columns - shift[:, None])), shift
 
 
 def direction_sizes(sample: Sample, directions: Array) -> Array:

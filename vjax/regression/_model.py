@@ -33,11 +33,14 @@ class Basis(eqx.Module):
 
     @abc.abstractmethod
     def functions(self, x: Array) -> Array:
-        """[functions, points], at the rows of x."""
+        """[functions, points], at x given as [inputs, points]."""
 
     @abc.abstractmethod
     def in_users_units(self, combination: Array, offset: Array) -> Array:
         """The coefficients of `offset` plus a combination of the functions."""
+
+    def combine(self, combination: Array, x: Array) -> Array:
+        return combination @ self.functions(x)
 
     def orthogonal(self, x: Array) -> Array:
         return self.functions(x) if self.mixing is None else self.mixing.T @ self.functions(x)
@@ -93,7 +96,7 @@ class Model(eqx.Module):
             raise ValueError(f"along must be below {self._inputs}, the number of inputs.")
 
         def slope(model: Model, x: Array) -> Array:
-            return derivative_along(model._values, x, jnp.zeros_like(x).at[:, along].set(1), order)
+            return derivative_along(model._values, x, jnp.zeros_like(x).at[along].set(1), order)
 
         return self._at(x, slope)
 
@@ -140,7 +143,7 @@ class Model(eqx.Module):
 
     @public()
     def _intercept(self) -> Array:
-        return self._for_members(lambda one: one._values(0 * one.basis.centre[None])[0], 1)
+        return self._for_members(lambda one: one._values(0 * one.basis.centre[:, None])[0], 1)
 
     @property
     def _inputs(self) -> int:
@@ -156,7 +159,7 @@ class Model(eqx.Module):
         return self.amplitudes if mixing is None else mixing @ self.amplitudes
 
     def _values(self, x: Array) -> Array:
-        return self.offset + self._combination @ self._used.functions(x)
+        return self.offset + self._used.combine(self._combination, x)
 
     def _leverage(self, x: Array) -> Array:
         squares = self._used.orthogonal(x) ** 2
@@ -172,7 +175,7 @@ class Model(eqx.Module):
         if x.shape[-1:] != (self._inputs,):
             raise ValueError(f"x has shape {x.shape}, but the model has {self._inputs} inputs.")
         rows = x.reshape(-1, self._inputs).astype(self.noise.dtype)
-        values = self._for_members(lambda model: function(model, rows), len(rows))
+        values = self._for_members(lambda model: function(model, rows.T), len(rows))
         return values.reshape(self.noise.shape + x.shape[:-1])
 
     def _for_members(self, function: Callable[["Model"], Array], points: int) -> Array:

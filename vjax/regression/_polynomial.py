@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks
-from vjax._numerics.orthogonal import Recurrence, fit_columns, fit_polynomials
+from vjax._numerics.orthogonal import Recurrence, Summarise, fit_columns, fit_polynomials
 from vjax.regression._family import Family, Fits, law_of_x
 from vjax.regression._model import Basis
 from vjax.regression._sample import Sample, columns_in, family
@@ -60,13 +60,26 @@ class Polynomials(Basis):
         return _powers(self.centre.shape[-1], self.recurrence.gain.shape[-1] - 1).copy()
 
     def functions(self, x: Array) -> Array:
-        t = ((x - self.centre) / self.scale).T
+        t = (x - self.centre[:, None]) / self.scale[:, None]
         values = unfold(self.recurrence, lambda q: t * q, jnp.ones_like(t))
         if len(t) == 1:
             return values[:, 0]
         # A product has few factors other than 1, however many inputs there are.
         inputs = np.argsort(-self.powers, axis=1)[:, : max(len(values) - 1, 1)]
         return values[np.take_along_axis(self.powers, inputs, 1), inputs].prod(1)
+
+    def combine(self, combination: Array, x: Array) -> Array:
+        if len(self.centre) > 1:
+            return super().combine(combination, x)
+        t = (x[0] - self.centre[0]) / self.scale[0]
+
+        def clenshaw(state: tuple[Array, Array], entry: tuple) -> tuple[tuple, None]:
+            coefficient, gain, shift, norm = entry
+            return (gain * (coefficient + (t - shift) * state[0] - norm * state[1]), state[0]), None
+
+        gain, shift, norm = self.recurrence
+        entries = combination, gain, shift, jnp.roll(norm, -1)
+        return lax.scan(clenshaw, (0 * t, 0 * t), entries, reverse=True, unroll=4)[0][0]
 
     def in_users_units(self, combination: Array, offset: Array) -> Array:
         def times_t(q: Array) -> Array:
@@ -93,19 +106,21 @@ class Polynomials(Basis):
 class _Polynomial(Family):
     default: str = eqx.field(static=True)
 
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample, degrees = self.sample, len(parameters)
         scale = 2 * jnp.where(sample.spread > 0, sample.spread, 1)  # uniform x fills [-1, 1]
         if len(scale) == 1:
-            t = (sample.x[:, 0] - sample.centre[0]) / scale[0]
-            prefixes, recurrence = fit_polynomials(t, sample.targets, shares, degrees)
+            t = (sample.x[0] - sample.centre[0]) / scale[0]
+            prefixes, recurrence = fit_polynomials(
+                t, sample.targets, shares, summarise, terms=degrees
+            )
             return Fits.nested(prefixes, Polynomials(sample.centre, None, scale, recurrence))
         basis = Polynomials(sample.centre, None, scale, legendre_recurrence(degrees, scale.dtype))
         columns = basis.functions(sample.x)
         # A product is as uncertain as its coarsest factor.
         coarseness = jnp.where(basis.powers > 0, sample.sizes / scale, 1).max(1)
         sizes = coarseness * (1 + abs(columns) @ shares)
-        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes)
+        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
         return Fits.nested(
             prefixes, dataclasses.replace(basis, mixing=triangle), self._terms(degrees) - 1
         )

@@ -7,11 +7,16 @@ import jax.numpy as jnp
 from jax import Array
 
 from vjax._numerics import Numbers, checks
-from vjax._numerics.orthogonal import fit_columns
-from vjax._numerics.rounding import divide, root
-from vjax._numerics.spectral import principal_directions
+from vjax._numerics.orthogonal import Summarise, fit_columns
 from vjax.regression._family import Family, Fits, law_of_x
-from vjax.regression._linear import Linear, beside_constant, design, direction_sizes, with_constant
+from vjax.regression._linear import (
+    Linear,
+    beside_constant,
+    design,
+    direction_sizes,
+    directions_of,
+    with_constant,
+)
 from vjax.regression._sample import Sample, columns_in, family
 from vjax.selection import Path
 
@@ -27,10 +32,10 @@ def counts(sample: Sample, most: int) -> Array:
 class _Ranked(Family):
     default: str = eqx.field(static=True)
 
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample = self.sample
         columns, sizes = design(sample)
-        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes)
+        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
         return Fits.nested(prefixes, Linear(sample.centre, triangle, sample.intercept))
 
     def traits(self, parameters: Array, fits: Fits) -> dict[str, Any]:
@@ -87,12 +92,12 @@ def basis_path(
 class _Components(Family):
     directions: Array
 
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample = self.sample
         turn = beside_constant(self.directions, sample.intercept)
         columns = turn.T @ design(sample)[0]
         sizes = with_constant(direction_sizes(sample, self.directions), sample.intercept)
-        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes)
+        prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
         return Fits.nested(prefixes, Linear(sample.centre, turn @ triangle, sample.intercept))
 
     def traits(self, parameters: Array, fits: Fits) -> dict[str, Any]:
@@ -142,9 +147,7 @@ def principal_components_path(
         unlabelled: Rows like those at which the fit is to serve, for DEE.
     """
     sample, most = Sample.of(x, y, weights, mask, intercept), max_components or 1
-    shares = divide(sample.weights, sample.weights.sum())
-    centre = shares @ (sample.x - sample.centre) * intercept  # unlike the sample's, with a slope
-    found = principal_directions(root(shares)[:, None] * (sample.x - sample.centre - centre))
+    found = directions_of(sample, sample.shares)[0]
     directions = jnp.pad(found[:, :most], ((0, 0), (0, max(most - found.shape[1], 0))))
     learner = _Components(sample, directions)
     return learner.path_of(counts(sample, most), inputs=law_of_x(None, unlabelled))

@@ -3,14 +3,23 @@
 import math
 from typing import Any, ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 from vjax._numerics import Numbers, checks
-from vjax._numerics.rounding import divide, is_cancelled, root
-from vjax._numerics.spectral import principal_directions, shrink
+from vjax._numerics.orthogonal import Summarise
+from vjax._numerics.rounding import divide, is_cancelled
+from vjax._numerics.spectral import shrink
 from vjax.regression._family import Family, Fits, for_all
-from vjax.regression._linear import Linear, beside_constant, direction_sizes, with_constant
+from vjax.regression._linear import (
+    Linear,
+    beside_constant,
+    design,
+    direction_sizes,
+    directions_of,
+    with_constant,
+)
 from vjax.regression._sample import Sample, family
 from vjax.selection import Path
 
@@ -22,47 +31,51 @@ MOST_CANDIDATES = 10_000
 class Spectrum(NamedTuple):
     """A sample along its principal directions, under weights that sum to 1."""
 
-    scores: Array  # [directions, examples]
-    values: Array  # their mean squares
+    columns: Array  # the constant, if there is an intercept, and then the score on each direction
+    values: Array  # their mean squares, or 0 where nothing varies
     basis: Linear
 
     @classmethod
     def of(cls, sample: Sample, shares: Array) -> "Spectrum":
-        x = sample.x - sample.centre
-        shift = shares @ x * sample.intercept  # a fold has a centre of its own
-        directions = principal_directions(root(shares)[:, None] * (x - shift))
-        scores = directions.T @ (x - shift).T
-        values = scores**2 @ shares
-        # A direction in which nothing varies still has a derivative, as something may come to.
-        is_null = is_cancelled(values, direction_sizes(sample, directions))
-        scores -= lax.stop_gradient(jnp.where(is_null[:, None], scores, 0))
-        mixing = beside_constant(directions, sample.intercept)
-        basis = Linear(sample.centre + shift, mixing, sample.intercept)
-        return cls(scores, jnp.where(is_null, 0, values), basis)
+        intercept = sample.intercept
+        directions, shift = directions_of(sample, shares)
+        mixing = beside_constant(directions, intercept)
+        centring = mixing.at[0, 1:].set(-shift @ directions) if intercept else mixing
+        columns = centring.T @ design(sample)[0]
+        values = columns**2 @ shares
+        is_null = is_cancelled(
+            values, with_constant(direction_sizes(sample, directions), intercept)
+        )
+        basis = Linear(sample.centre + shift, mixing, intercept)
+        return cls(columns, jnp.where(is_null, 0, values), basis)
 
-    def fits(self, y: Array, shares: Array, penalties: Array) -> Fits:
+    @property
+    def slopes(self) -> slice:
+        """Where the penalised columns are."""
+        return slice(int(self.basis.intercept), None)
+
+    def fits(self, y: Array, shares: Array, penalties: Array, summarise: Summarise) -> Fits:
         """For penalties beside the mean squared error."""
-        intercept = self.basis.intercept
-        each = penalties[:, None] * (jnp.arange(len(self.values) + intercept) >= intercept)
-        shrunk = shrink(with_constant(self.scores, intercept), y, shares, each)
-        is_complete = len(self.values) == len(self.basis.centre)
+        each = penalties[:, None] * jnp.zeros_like(self.values).at[self.slopes].set(1)
+        shrunk = shrink(self.columns, self.values, y, shares, each)
+        is_complete = len(self.values[self.slopes]) == len(self.basis.centre)
         return Fits(
-            shrunk.residuals,
-            shrunk.freedom,
+            jax.vmap(summarise)(shrunk.residuals, shrunk.freedom),
             shrunk.degrees_of_freedom,
             ~jnp.isnan(penalties),
             shrunk.amplitudes,
-            divide(1, with_constant(self.values, intercept) + each),
+            divide(1, self.values + each),
             for_all(self.basis),
             None if is_complete else divide(1, penalties),
-            details=(penalties, (self.values > 0).sum() + intercept),
+            shrunk.risks,
+            details=(penalties, (self.values > 0).sum()),
         )
 
     def grid(self, size: int) -> Array:
         """Penalties from one that leaves no slope to one that leaves least squares."""
-        high = 2 / _SLACK * self.values.sum()
+        high = 2 / _SLACK * self.values[self.slopes].sum()
         high = jnp.where(high > 0, high, 1)
-        low = divide(_SLACK / 2, divide(1, self.values).sum(), 1)
+        low = divide(_SLACK / 2, divide(1, self.values[self.slopes]).sum(), 1)
         return jnp.exp(jnp.linspace(jnp.log(high), jnp.log(low), size))
 
 
@@ -82,9 +95,11 @@ class Penalised(Family):
 
 
 class _Ridge(Penalised):
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         penalties = divide(parameters, total)
-        return Spectrum.of(self.sample, shares).fits(self.sample.targets, shares, penalties)
+        return Spectrum.of(self.sample, shares).fits(
+            self.sample.targets, shares, penalties, summarise
+        )
 
     def traits(self, parameters: Array, fits: Fits) -> dict[str, Any]:
         return {
@@ -148,7 +163,7 @@ def ridge_path(
     learner = _Ridge(sample := Sample.of(x, y, weights, mask, intercept))
     if gammas is not None:
         return learner.path_of(gammas.astype(sample.y.dtype))
-    total = sample.weights.sum()
-    spectrum = Spectrum.of(sample, shares := divide(sample.weights, total))
+    spectrum = Spectrum.of(sample, sample.shares)
     penalties = spectrum.grid(_GAMMAS)
-    return learner.path_of(total * penalties, spectrum.fits(sample.targets, shares, penalties))
+    fits = spectrum.fits(sample.targets, sample.shares, penalties, learner.summary)
+    return learner.path_of(sample.weights.sum() * penalties, fits)

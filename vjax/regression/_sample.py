@@ -14,7 +14,7 @@ from vjax._numerics.rounding import divide, epsilon
 
 
 class Sample(eqx.Module):
-    """Examples with x as a matrix. Rows that are left out have weight 0 and harmless values."""
+    """Examples, with x as [inputs, examples]. Those left out have weight 0 and harmless values."""
 
     x: Array
     y: Array
@@ -42,22 +42,27 @@ class Sample(eqx.Module):
 
         def located(values: Array) -> tuple[Array, Array]:
             # From a row of its own, a constant column has its exact value as its mean.
-            centre = values[first] + shares @ (values - values[first])
+            centre = values[..., first] + (values - values[..., first, None]) @ shares
             centre = centre if intercept else jnp.zeros_like(centre)
             # No result depends on these, and so no derivative does.
-            return lax.stop_gradient((centre, shares @ abs(values - centre)))
+            return lax.stop_gradient((centre, abs(values - centre[..., None]) @ shares))
 
         flags = intercept, x.ndim == 1, weights is not None
-        return cls(matrix, y, combined, *located(matrix), *located(y), *flags)
+        return cls(matrix.T, y, combined, *located(matrix.T), *located(y), *flags)
 
     def reweighted(self, weights: Array) -> "Sample":
         """The same examples under other weights, centred afresh."""
-        arrays = Sample.of(self.x, self.y, weights, None, self.intercept)
+        arrays = Sample.of(self.x.T, self.y, weights, None, self.intercept)
         return jax.tree.unflatten(jax.tree.structure(self), jax.tree.leaves(arrays))
 
     @property
     def n(self) -> Array:
         return (self.weights > 0).sum().astype(self.y.dtype)
+
+    @property
+    def shares(self) -> Array:
+        """The weights, made to sum to 1."""
+        return divide(self.weights, self.weights.sum())
 
     @property
     def targets(self) -> Array:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
-from vjax._numerics.orthogonal import fit_columns
+from vjax._numerics.orthogonal import Summarise, fit_columns
 from vjax._numerics.splines import b_splines, fundamental_values, structure_element
 from vjax.regression._family import Family, Fits, law_of_x
 from vjax.regression._linear import beside_constant, with_constant
@@ -34,8 +34,10 @@ class Splines(Basis):
         return _knots(self)
 
     def functions(self, x: Array) -> Array:
-        values = b_splines(((x - self.centre) / self.width + 0.5).T, self.cells, self.size)
-        return with_constant(values.swapaxes(0, 1).reshape(-1, len(x)), True)
+        values = b_splines(
+            (x - self.centre[:, None]) / self.width[:, None] + 0.5, self.cells, self.size
+        )
+        return with_constant(values.swapaxes(0, 1).reshape(-1, x.shape[1]), True)
 
     def in_users_units(self, combination: Array, offset: Array) -> Array:
         each = combination[1:].reshape(-1, self.size).at[0].add(combination[0] + offset)
@@ -56,7 +58,7 @@ class _Spline(Family):
     width: Array
     has_interval: bool = eqx.field(static=True)
 
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample, most, inputs = self.sample, len(parameters), len(self.centre)
 
         def element(terms: Array) -> Fits:
@@ -65,13 +67,12 @@ class _Spline(Family):
             span = beside_constant(jnp.kron(jnp.eye(inputs, dtype=span.dtype), span), True)
             columns = span.T @ basis.functions(sample.x)
             sizes = jnp.full(len(columns), 1 + (cells * sample.sizes / self.width).max())
-            prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes)
+            prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
             rank = prefixes.is_new.sum().astype(shares.dtype)
             # Among several inputs, one with few distinct values may fall short without harm.
             is_usable = rank == terms if inputs == 1 else rank >= terms
             return Fits(
-                prefixes.residuals[-1],
-                prefixes.freedom[-1],
+                jax.tree.map(lambda leaf: leaf[-1], prefixes.summaries),
                 rank,
                 is_usable,
                 prefixes.amplitudes,
@@ -135,7 +136,7 @@ def spline_path(
         -1.0
     """
     sample = Sample.of(x, y, weights, mask)
-    low, high = (sample.x.min(0), sample.x.max(0)) if interval is None else interval
+    low, high = (sample.x.min(1), sample.x.max(1)) if interval is None else interval
     low, high = (
         jnp.broadcast_to(end, sample.centre.shape).astype(sample.y.dtype) for end in (low, high)
     )

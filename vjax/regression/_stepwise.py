@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from vjax._numerics import Numbers, checks
-from vjax._numerics.orthogonal import fit_greedily
+from vjax._numerics.orthogonal import Summarise, fit_greedily
 from vjax.regression._family import Family, Fits
 from vjax.regression._linear import Linear, design
 from vjax.regression._ranked import MOST_TERMS, counts, settle_count
@@ -18,11 +18,11 @@ _TERMS = 25
 
 
 class _Stepwise(Family):
-    def fit(self, parameters: Array, shares: Array, total: Array) -> Fits:
+    def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample, forced = self.sample, int(self.sample.intercept)
         columns, sizes = design(sample)
         prefixes, triangle, order = fit_greedily(
-            columns, sample.targets, shares, sizes, terms=len(parameters), forced=forced
+            columns, sample.targets, shares, sizes, summarise, terms=len(parameters), forced=forced
         )
         basis = Linear(sample.centre, triangle, sample.intercept, order[forced:] - forced)
         return Fits.nested(prefixes, basis)

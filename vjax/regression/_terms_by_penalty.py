@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks
-from vjax._numerics.orthogonal import fit_columns
+from vjax._numerics.orthogonal import Summarise, fit_columns
 from vjax._numerics.rounding import divide
 from vjax.regression._family import Fits
 from vjax.regression._linear import Linear, design
@@ -20,7 +20,9 @@ _GAMMAS = 20
 
 
 class _TermsByPenalty(Penalised):
-    def fit(self, parameters: dict[str, Array], shares: Array, total: Array) -> Fits:
+    def fit(
+        self, parameters: dict[str, Array], shares: Array, total: Array, summarise: Summarise
+    ) -> Fits:
         sample = self.sample
         columns, sizes = design(sample)
         terms, n = columns.shape
@@ -28,15 +30,17 @@ class _TermsByPenalty(Penalised):
         columns = jnp.concatenate([columns, jnp.eye(terms, dtype=shares.dtype)], axis=1)
         targets = jnp.pad(sample.targets, (0, terms))
 
+        def with_shrinkage(residuals: Array, freedom: Array) -> tuple[Any, Array]:
+            return summarise(residuals[:n], freedom[:n]), (1 - freedom[n:]).sum()
+
         def under(penalty: Array) -> Fits:
             weights = jnp.append(shares, penalty * (jnp.arange(terms) >= sample.intercept))
-            prefixes, triangle = fit_columns(columns, targets, weights, sizes)
+            prefixes, triangle = fit_columns(columns, targets, weights, sizes, with_shrinkage)
             fits = Fits.nested(prefixes, Linear(sample.centre, triangle, sample.intercept))
-            rank = fits.degrees_of_freedom
+            rank, (summaries, lost) = fits.degrees_of_freedom, fits.summaries
             return fits._replace(
-                residuals=fits.residuals[:, :n],
-                freedom=fits.freedom[:, :n],
-                degrees_of_freedom=rank - (1 - fits.freedom[:, n:]).sum(1),
+                summaries=summaries,
+                degrees_of_freedom=rank - lost,
                 details=(jnp.full_like(rank, penalty), rank),
             )
 
@@ -82,8 +86,7 @@ def terms_by_penalty_path(
     """
     sample = Sample.of(x, y, weights, mask, intercept)
     if gammas is None:
-        total = sample.weights.sum()
-        gammas = total * Spectrum.of(sample, divide(sample.weights, total)).grid(_GAMMAS)
+        gammas = sample.weights.sum() * Spectrum.of(sample, sample.shares).grid(_GAMMAS)
     terms = counts(sample, len(sample.centre))
     parameters = {
         "terms": jnp.tile(terms, len(gammas)),

@@ -12,7 +12,7 @@ from jax import Array, lax
 from vjax import capacity, selection
 from vjax._numerics import Numbers, checks, public
 from vjax._numerics.rounding import divide
-from vjax.regression._family import Family, Fits
+from vjax.regression._family import Family
 from vjax.selection import Path
 
 
@@ -48,14 +48,19 @@ def trimmed_path(path: Path, max_removed: int = 5, *, eta: Numbers = 0.05) -> Pa
 
     def step(weights: Array, t: Array) -> tuple[Array, tuple]:
         rest = eqx.tree_at(lambda old: old.sample, learner, learner.sample.reweighted(weights))
-        fits = rest.fit_under(path.parameters, weights)
-        now = rest.path_of(path.parameters, fits)
+        shares = rest.sample.shares
+
+        def summarise(residuals: Array, freedom: Array) -> tuple:
+            return rest.summary(residuals, freedom), _best_removal(residuals, freedom, shares)
+
+        fits = rest.fit(path.parameters, shares, weights.sum(), summarise)
+        summaries, (rows, risks) = fits.summaries
+        now = rest.path_of(path.parameters, fits._replace(summaries=summaries))
         charged = dataclasses.replace(now, log_alternatives=now.log_alternatives + log_ways[t])
         best = selection.select(dataclasses.replace(charged, learner=None), "srm", eta=eta)
-        rows, risks = _best_removals(fits, now.empirical_risk, weights)
         after = dataclasses.replace(
             now,
-            empirical_risk=risks,
+            empirical_risk=jnp.where(fits.is_usable, risks, jnp.inf),
             n=now.n - 1,
             log_alternatives=now.log_alternatives + log_ways[t + 1],
         )
@@ -87,15 +92,14 @@ def trimmed_path(path: Path, max_removed: int = 5, *, eta: Numbers = 0.05) -> Pa
     )
 
 
-def _best_removals(fits: Fits, risks: Array, weights: Array) -> tuple[Array, Array]:
-    """For each candidate, the row whose removal leaves the least risk, and that risk.
+def _best_removal(residuals: Array, freedom: Array, shares: Array) -> tuple[Array, Array]:
+    """The row whose removal leaves the least risk, and that risk.
 
     This is exact for least squares. Elsewhere it only proposes a row, which a refit then judges.
     """
-    shares = divide(weights, weights.sum())
-    left = divide(risks[:, None] - shares * divide(fits.residuals**2, fits.freedom), 1 - shares)
+    left = divide(shares @ residuals**2 - shares * divide(residuals**2, freedom), 1 - shares)
     left = lax.stop_gradient(jnp.where((shares > 0) & (shares < 1), left, jnp.inf))
-    return left.argmin(1), jnp.maximum(left.min(1), 0)
+    return left.argmin(), jnp.maximum(left.min(), 0)
 
 
 def _capacity(path: Path, index: Array, log_ways: Array) -> capacity.Capacity | None:

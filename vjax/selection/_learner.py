@@ -74,7 +74,7 @@ def learner_path(
         >>> from vjax.selection import select
         >>> def shrunk_mean(penalty, y, weights):
         ...     return weights @ y / (weights.sum() + penalty)
-        >>> y = 0.3 + np.sin(np.arange(20.0) ** 2)
+        >>> y = 0.3 + np.cos(np.pi * np.arange(20))
         >>> path = learner_path(shrunk_mean, lambda m, y: (y - m) ** 2, [100.0, 10.0, 0.0], y)
         >>> print(select(path).parameter)
         10.0

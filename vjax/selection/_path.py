@@ -21,8 +21,8 @@ class Learner(eqx.Module):
         """Those of the examples; 0 for one that is left out."""
 
     @abc.abstractmethod
-    def losses(self, parameters: Any, weights: Array) -> Array:
-        """[candidates, examples]: the losses of fits under `weights`; inf where one fails."""
+    def held_out_loss(self, parameters: Any, train: Array, test: Array) -> Array:
+        """Fit under the weights `train`, and sum the losses under `test`; inf if a fit fails."""
 
     def tidy(self, risks: Array) -> Array:
         """0 for a risk that is only rounding error, so that exact fits tie."""

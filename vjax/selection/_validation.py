@@ -19,9 +19,7 @@ def _held_out_risk(path: Path, split: Callable[[Array], tuple[Array, Array]], co
 
     def add(totals: tuple[Array, Array], i: Array) -> tuple[tuple[Array, Array], None]:
         train, test = (jnp.where(rows, learner.weights, 0) for rows in split(i))
-        losses = jnp.where(test > 0, learner.losses(path.parameters, train), 0)
-        is_failed = ~(losses < jnp.inf)  # kept apart, or one inf would make every gradient NaN
-        loss = jnp.where(is_failed.any(1), jnp.inf, jnp.where(is_failed, 0, losses) @ test)
+        loss = learner.held_out_loss(path.parameters, train, test)
         return (totals[0] + loss, totals[1] + test.sum()), None
 
     start = jnp.zeros_like(path.empirical_risk), jnp.zeros_like(learner.weights[0])

@@ -15,6 +15,7 @@ from vjax._numerics import (
     blocks_per_call,
     checks,
     compile_once,
+    full_precision,
     key_from,
     require_memory,
     run_blocks,
@@ -54,7 +55,7 @@ def ensemble(
     precision = np.dtype(jnp.result_type(float) if dtype is None else dtype).name
     x64 = checks.choice("dtype", precision, ["float32", "float64"]) == "float64"
     key = key_from(seed)
-    with jax.enable_x64(x64), jax.default_matmul_precision("highest"):
+    with jax.enable_x64(x64), full_precision(stays_here=True):
         trace = Trace(function, key)
         if not jax.tree.leaves(trace.shapes):
             raise ValueError("function must return at least one array.")
