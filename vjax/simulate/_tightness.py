@@ -11,13 +11,13 @@ import numpy as np
 from jax import Array
 from numpy.typing import DTypeLike
 
-from vjax._numerics import Numbers, checks, key_from, require_memory
+from vjax._numerics import checks, key_from, require_memory
 from vjax.bounds import Bound, catalogue, named
 from vjax.problems import Problem
 from vjax.simulate import _evidence
 from vjax.simulate._deviations import draw_trials, envelope_table, precision_for, require_problem
 from vjax.simulate._study import Row, Study
-from vjax.simulate._trials import TRIALS
+from vjax.simulate._trials import TRIALS, listed
 
 Drawn = dict[str, np.ndarray]
 
@@ -74,8 +74,8 @@ def plan(
 ) -> "Plan":
     """Check the arguments of `tightness`, and its need for memory, without running it."""
     require_problem(problem)
-    sizes = [int(size) for size in _listed("n", checks.SAMPLE_SIZE, n)]
-    etas, trials = _listed("eta", checks.LEVEL, eta), TRIALS.accept("trials", trials)
+    sizes = [int(size) for size in listed("n", checks.SAMPLE_SIZE, n)]
+    etas, trials = listed("eta", checks.LEVEL, eta), TRIALS.accept("trials", trials)
     candidates = catalogue(problem.capacity) if bounds is None else _resolved(bounds)
     audited: dict[int, list[Bound]] = {size: [] for size in sizes}
     skipped: dict[str, None] = {}  # an ordered set
@@ -188,18 +188,11 @@ class Plan:
         return drawn
 
 
-def _listed(name: str, check: checks.Check, values: Numbers) -> list[float]:
-    array = check.store(name, values)
-    if array.ndim > 1 or not array.size:
-        raise ValueError(f"{name} must be one number or a list of at least one.")
-    return list(dict.fromkeys(np.ravel(array).tolist()))
-
-
 def _resolved(bounds: Bound | str | Sequence[Bound | str]) -> list[Bound]:
-    listed: Any = [bounds] if callable(bounds) or isinstance(bounds, str) else list(bounds)
-    if any(callable(bound) and not isinstance(bound, Bound) for bound in listed):
+    given: Any = [bounds] if callable(bounds) or isinstance(bounds, str) else list(bounds)
+    if any(callable(bound) and not isinstance(bound, Bound) for bound in given):
         raise ValueError("a formula must declare its statistic: wrap it in bounds.Bound.")
-    resolved = [bound if isinstance(bound, Bound) else named(bound) for bound in listed]
+    resolved = [bound if isinstance(bound, Bound) else named(bound) for bound in given]
     names = collections.Counter(bound.name for bound in resolved)
     if not names:
         raise ValueError("bounds is empty; leave it out to get the whole catalogue.")
