@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from vjax import experiments, problems, simulate
-from vjax.experiments import _folder, _run
+from vjax.experiments import _folder
 
 NAME = '=1+1 <script>alert("é")</script> $x^$'
 CONFIG = f"""
@@ -102,5 +102,24 @@ def test_a_config_saved_on_windows_is_the_same_config(finished, tmp_path):
 )
 def test_every_example_is_valid_and_installed(path):
     config = experiments.read_config(path)
-    assert len(_run._plans(config)) == len(config.problems)
+    config.plan()  # raises for any mistake
     assert experiments.read_example(path.stem) == config
+
+
+def test_a_folder_of_the_first_format_is_recognised(tmp_path):
+    recorded = {
+        "experiment": "tightness",
+        "title": "How tight is the bound?",
+        "n": [20.0],
+        "trials": 10000.0,
+        "eta": [0.05],
+        "seed": 0,
+        "significance": 0.001,
+        "problems": [{"kind": "thresholds", "bounds": ["devroye"], "noise": 0.1}],
+    }
+    (tmp_path / "run.json").write_text(json.dumps({"format_version": 1, "config": recorded}))
+    (tmp_path / "summary.csv").write_text("problem,n\nkept,20\n")
+    (tmp_path / "report.html").touch()
+    text = 'n = 20\n[[problems]]\nkind = "thresholds"\nnoise = 0.1\nbounds = "devroye"'
+    outcome = experiments.run(config_from(text, tmp_path), tmp_path)
+    assert (outcome.is_new, list(outcome.summary["problem"])) == (False, ["kept"])

@@ -7,8 +7,6 @@ import typer
 
 from vjax.cli._table import print_table
 
-_SHOWN = ["bound", "statistic", "value", "quantile", "ratio", "violations", "verdict"]
-
 
 def run(
     out: Annotated[Path, typer.Option(help="A new or empty folder for the results.")],
@@ -26,12 +24,8 @@ def run(
         raise ValueError("give either a config file or --example NAME.")
 
     summary, notes, is_new = experiments.run(settings, out)
-    for name, rows in summary.groupby("problem", sort=False):
-        # The largest sample, and any smaller one at which a bound fails.
-        rows = rows[(rows["n"] == rows["n"].max()) | (rows["verdict"] == "violated")]
-        for (n, eta), table in rows.groupby(["n", "eta"]):
-            table = table.sort_values(["ratio", "value"])[_SHOWN]
-            print_table(f"{name}, n = {n:,}, eta = {eta:g}", _SHOWN, table.itertuples(index=False))
+    for title, rows in settings.tables(summary):
+        print_table(title, list(rows), rows.itertuples(index=False))
     for note in notes:
         typer.echo(note)
     state = "Wrote the results to" if is_new else "Nothing to do: this run is already in"

@@ -10,13 +10,13 @@ from typing import Any
 import jax
 
 from vjax._numerics import workers
-from vjax.experiments._config import Config
+from vjax.experiments._experiment import Experiment
 
 FORMAT_VERSION = 1
 RECORD, SUMMARY, REPORT = "run.json", "summary.csv", "report.html"
 
 
-def record(config: Config) -> dict[str, Any]:
+def record(config: Experiment) -> dict[str, Any]:
     """All that decides the results: the config, the versions and the kind of hardware."""
     packages = ("vjax", "jax", "jaxlib", "numpy")
     return {
@@ -32,7 +32,7 @@ def record(config: Config) -> dict[str, Any]:
     }
 
 
-def holds_run(folder: Path, config: Config) -> bool:
+def holds_run(folder: Path, config: Experiment) -> bool:
     """Whether the folder holds this run already. If not, it must be free, and is created."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file; give --out a folder.")

@@ -11,7 +11,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from vjax import bounds, plot
+from vjax.experiments._experiment import Experiment
 
 _FORMULA_START = r"^(?=\s*[=+\-@])"
 
@@ -29,7 +29,7 @@ def read_csv(path: Path) -> pd.DataFrame:
 
 
 def render(
-    summary: pd.DataFrame, notes: list[str], record: dict[str, Any]
+    config: Experiment, summary: pd.DataFrame, notes: list[str], record: dict[str, Any]
 ) -> tuple[dict[str, bytes], str]:
     """The figure files by name, and a page that needs no other file."""
     files: dict[str, bytes] = {}
@@ -39,33 +39,15 @@ def render(
             files[f"figures/{name}.{kind}"] = _saved(figure, kind)
         return "data:image/png;base64," + base64.b64encode(files[f"figures/{name}.png"]).decode()
 
-    sections = [
-        {
-            "name": name,
-            "image": keep(f"problem-{number}", plot.tightness(rows)),
-            "tables": [
-                {"n": n, "eta": eta, "rows": list(table.sort_values("ratio").itertuples())}
-                for (n, eta), table in rows.groupby(["n", "eta"])
-            ][::-1],
-        }
-        for number, (name, rows) in enumerate(summary.groupby("problem", sort=False), 1)
-    ]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("vjax.experiments", "."),
+        loader=jinja2.PackageLoader("vjax.experiments"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {"number": _number, "count": "{:,}".format}
-    page = environment.get_template("report.html.jinja").render(
-        record=record,
-        overview=keep("ratios", plot.ratios(summary)),
-        verdicts=summary["verdict"].value_counts(),
-        violated=summary[summary["verdict"] == "violated"].drop_duplicates(["problem", "bound"]),
-        sections=sections,
-        notes=notes,
-        bounds=[bounds.named(name) for name in summary["bound"].unique()],
-    )
+    environment.filters |= {"number": _number, "count": "{:,}".format, "percent": _percent}
+    template = environment.get_template(f"{config.experiment}.html.jinja")
+    page = template.render(config.report(summary, keep), record=record, notes=notes)
     return files, page
 
 
@@ -78,3 +60,7 @@ def _saved(figure: Figure, kind: str) -> bytes:
 
 def _number(value: float, digits: int = 4) -> str:
     return "\N{EN DASH}" if math.isnan(value) else f"{value:.{digits}g}".replace("inf", "∞")
+
+
+def _percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}" if share else "0"
