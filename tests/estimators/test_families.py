@@ -103,9 +103,9 @@ def test_default_radii_follow_the_units():
     ours = estimators.NormRegressor().fit(X, Y)
     rival = Ridge(ours.gamma_).fit(X, Y)
     assert_same_line(ours, rival.coef_, rival.intercept_)
-    assert ours.radius_ == pytest.approx(np.linalg.norm(rival.coef_))
+    assert np.linalg.norm(rival.coef_) <= ours.radius_ * (1 + 1e-9)
     radii = ours.selection_.parameters["radius"] / np.linalg.norm(Ridge(0).fit(X, Y).coef_)
-    assert radii[0] < 0.01 < 0.99 < radii[-1] <= 1
+    assert radii[0] < 0.01 < 0.99 < radii[-3] <= 1 < radii[-2]
     scaled = estimators.NormRegressor().fit(X / 1e3, Y * 1e4)
     assert scaled.radius_ == pytest.approx(1e7 * ours.radius_)
     np.testing.assert_allclose(estimators.NormRegressor().fit(X, 0 * Y + 3).predict(X), 3)

@@ -122,10 +122,9 @@ def test_float32_and_jax_inputs_are_computed_in_float64():
 def test_earlier_use_in_float32_does_not_spoil_a_prediction():
     x = np.arange(256.0)[:, None] + 1.7e9  # needs no padding, and so no copy
     fit = PolynomialRegressor(3).fit(x, np.arange(256) ** 2)
-    jax.jit(lambda: jax.tree.map(jnp.asarray, (fit.model_, x)))()
     kept = jax.make_jaxpr(lambda t: [t + leaf for leaf in jax.tree.leaves((fit.model_, x))])(1.0)
     np.testing.assert_allclose(fit.predict(x), np.arange(256) ** 2, atol=1e-8)
-    del kept
+    del kept  # JAX remembers the float32 forms for as long as this trace lives
 
 
 def test_a_criterion_of_ones_own_sees_its_options_and_its_globals():

@@ -99,7 +99,8 @@ class Regressor(RegressorMixin, BaseEstimator, abc.ABC):
         for name, value in (named if isinstance(named, dict) else {chosen.name: named}).items():
             if name in _ATTRIBUTES:
                 setattr(self, _ATTRIBUTES[name], value.item())
-        vars(self).update(outcome.attributes)
+        for name, value in outcome.attributes.items():
+            setattr(self, name, value)
         if status == Status.AT_EDGE and 0 < self.max_removed == len(self.outliers_):
             message += " As many rows were removed as max_removed allows."
         if status != Status.OK:

@@ -117,8 +117,8 @@ class NormRegressor(_LinearRegressor):
     """Least squares with |coef_| at most the best of `radii`: see `regression.norm_path`.
 
     By default the radii are the norms of the fits on `regression.ridge_path`'s own grid, from no
-    slope to least squares. It also takes `criterion`, `criterion_options`, `cv` and `max_removed`,
-    and sets `radius_` and `gamma_`.
+    slope to least squares, and two beyond. It also takes `criterion`, `criterion_options`, `cv`
+    and `max_removed`, and sets `radius_` and `gamma_`.
     """
 
     radii: Numbers = None
@@ -135,4 +135,6 @@ def _norm_path_along_ridge(x: Array, y: Array, **options: Any) -> Path:
     ridge = regression.ridge_path(x, y, **options)
     coefficients = jax.vmap(lambda i: ridge.model(i).coefficients)(jnp.arange(ridge.size))
     radii = jnp.linalg.norm(coefficients, axis=1)
+    # Least squares on a fold, or without the outliers, can be longer than on all the rows.
+    radii = jnp.append(radii, radii[-1] * jnp.array([2, 1000]))
     return regression.norm_path(x, y, jnp.where(radii > 0, radii, 1), **options)  # y is constant
