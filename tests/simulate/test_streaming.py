@@ -103,6 +103,7 @@ def test_ensemble_refuses_what_would_not_fit():
 
 
 @pytest.mark.parametrize("progress", [True, False])
+@pytest.mark.optimised
 def test_long_work_shows_a_bar(progress, monkeypatch):
     monkeypatch.setattr(_blocks, "_SECONDS_BEFORE_BAR", 0)
     monkeypatch.setattr("sys.stderr", terminal := io.StringIO())

@@ -26,5 +26,6 @@ def test_every_public_name_has_a_case(package):
     }
     for file in Path(__file__).parent.glob(f"test_{package}*.py"):
         listed = importlib.import_module(f"tests.transforms.{file.stem}")
-        missing -= {*listed.CASES, *getattr(listed, "NOT_FUNCTIONS_OF_NUMBERS", ())}
+        for names in ("CASES", "CHECKED_TOGETHER", "NOT_FUNCTIONS_OF_NUMBERS"):
+            missing -= set(getattr(listed, names, ()))
     assert not missing, f"add cases to tests/transforms/test_{package}.py"

@@ -20,7 +20,7 @@ def b_splines(t: Array, cells: Array, size: int) -> Array:
     values = jnp.zeros_like(place)
     for number, piece in enumerate(pieces):
         values = jnp.where(place == number, piece / 6, values)
-    return values + 0 * t  # NaN is in no cell
+    return values + 0 * u**4  # NaN is in no cell, and must show in derivatives too
 
 
 def structure_element(terms: Array, most: int, dtype: Any) -> tuple[Array, Array]:

@@ -11,11 +11,11 @@ from jax import Array, lax
 
 from vjax import bounds, capacity
 from vjax._numerics import Numbers, Status, checks
+from vjax._numerics.examples import MASK
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MASK = checks.Check("true or false", lambda x: (x == 0) | (x == 1))
 _MAX_LOSS = checks.Check("positive and finite", lambda x: (x > 0) & (x < math.inf))
 
 
@@ -133,7 +133,7 @@ def certify(
     models, examples = losses.shape
     eta = checks.LEVEL.store("eta", eta, scalar=True)
     max_loss = _MAX_LOSS.store("max_loss", max_loss, scalar=True)
-    mask = _weights("mask", _MASK, mask, examples, "example")
+    mask = _weights("mask", MASK, mask, examples, "example")
     prior = _weights("prior", checks.SCALE, prior, models, "model")
 
     sample = _summarise(losses, mask, max_loss)

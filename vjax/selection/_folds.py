@@ -9,7 +9,7 @@ from jax import Array
 
 from vjax._numerics import checks
 
-MOST_REFITS = 10_000
+MOST_REFITS = 16_384
 FOLDS = checks.Size(2, MOST_REFITS)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from jax import Array, lax
 from jax.interpreters.partial_eval import dce_jaxpr
 
+from vjax import risk
 from vjax._batching import batch
 from vjax._numerics import Numbers, Status, checks, key_from, public
 from vjax._numerics.examples import MASK, check_examples, combined_weights, weighted_mean
@@ -52,8 +53,9 @@ def learner_path(
 ) -> Path:
     """Cross-validate your own learner at each setting, and fit it again to all the data.
 
-    The settings share out the cores, as in `vjax.batch`. One whose loss is NaN or infinite in any
-    fold scores inf. The criterion is ``"kfold"``, on the folds that are given here.
+    The settings share out the cores, as in `vjax.batch`. One scores inf if, in any fold, its model
+    or its loss is NaN or infinite, or it is a `risk.Fit` that has diverged. The criterion is
+    ``"kfold"``, on the folds that are given here.
 
     Args:
         fit: ``fit(setting, data, weights)`` returns a model: any pytree. It is given every row,
@@ -74,10 +76,10 @@ def learner_path(
         >>> from vjax.selection import select
         >>> def shrunk_mean(penalty, y, weights):
         ...     return weights @ y / (weights.sum() + penalty)
-        >>> y = 0.3 + np.cos(np.pi * np.arange(20))
-        >>> path = learner_path(shrunk_mean, lambda m, y: (y - m) ** 2, [100.0, 10.0, 0.0], y)
+        >>> y = np.array([0.9, -0.4, 1.3, 0.2, -0.8, 1.1, 0.6, -0.3, 1.5, 0.1])
+        >>> path = learner_path(shrunk_mean, lambda m, y: (y - m) ** 2, [100.0, 5.0, 0.0], y)
         >>> print(select(path).parameter)
-        10.0
+        5.0
     """
     settings = as_grid("grid", grid)
     leaves, structure = jax.tree.flatten(data, lambda node: isinstance(node, list))
@@ -104,7 +106,7 @@ def learner_path(
                 raise ValueError(f"loss must give a value for each row, got shape {losses.shape}.")
             arrays, other = eqx.partition(model, eqx.is_array)
             others.append(other)
-            return arrays, losses.astype(weights.dtype)
+            return arrays, jnp.where(_has_diverged(model), jnp.nan, losses.astype(weights.dtype))
 
         def add(state: tuple[Any, Array], i: Array) -> tuple[tuple[Any, Array], Array]:
             model, losses = trained(jnp.where(fold == i, 0, weights))
@@ -123,6 +125,13 @@ def learner_path(
     models, risks, scores = validated(settings, data, weights, fold)
     path = _assemble(settings, risks, scores, weights, list(columns.values()))
     return dataclasses.replace(path, models=eqx.combine(models, others[0]))
+
+
+def _has_diverged(model: Any) -> Array:
+    """A loss such as the 0/1 loss would hide it."""
+    leaves = filter(eqx.is_inexact_array, jax.tree.leaves(model))
+    is_finite = jnp.array([jnp.isfinite(leaf).all() for leaf in leaves], bool).all()
+    return ~is_finite | (isinstance(model, risk.Fit) and model.status == Status.DIVERGED)
 
 
 def _check_split(arguments: dict[str, Any]) -> None:

@@ -44,9 +44,11 @@ def guaranteed(path: Path, *, bound: Any = None, eta: Numbers = 0.05, **options:
         eta: The probability that any limit fails.
         **options: Those of the bound, such as ``tau=bounds.residual_tau("normal")``.
     """
-    searched = capacity.Union(path.capacity, path.log_alternatives)
-    classes = path.capacity if bound.needs in ("finite", "chain") else searched
-    share = eta / path.size * (1 if classes is searched else jnp.exp(-path.log_alternatives))
+    classes, share = path.capacity, eta / path.size
+    if bound.needs == "growth":  # which takes the price of a search in logarithms, of any size
+        classes = capacity.Union(classes, path.log_alternatives)
+    else:
+        share *= jnp.exp(-path.log_alternatives)
     risks = jnp.where(path.empirical_risk < jnp.inf, path.empirical_risk, 0)
     return bound(risks, n=path.n, capacity=classes, eta=share)
 
