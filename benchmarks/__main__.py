@@ -1,14 +1,22 @@
-"""Print every benchmark, or those named: `python -m benchmarks suprema hypergeometric scaling`."""
+"""Print every benchmark, or those named: `python -m benchmarks suprema selection`."""
 
 import platform
 import sys
 
 import jax
 
-from benchmarks import hypergeometric, scaling, suprema
+from benchmarks import estimators, families, hypergeometric, ragged, scaling, selection, suprema
 from benchmarks.timing import CORES
 
-BENCHMARKS = {"suprema": suprema, "hypergeometric": hypergeometric, "scaling": scaling}
+BENCHMARKS = {
+    "suprema": suprema,
+    "hypergeometric": hypergeometric,
+    "scaling": scaling,
+    "selection": selection,
+    "ragged": ragged,
+    "families": families,
+    "estimators": estimators,
+}
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")

@@ -12,6 +12,7 @@ JOBS = {
     "ridge": vjax.batch(lambda x, y: select(regression.ridge_path(x, y, GAMMAS))),
     "stepwise": vjax.batch(lambda x, y: select(regression.stepwise_path(x, y))),
 }
+BY_MASK = vjax.batch(lambda x, y, mask: select(regression.polynomial_path(x, y, mask=mask), "loo"))
 
 
 def data(count, *shape):

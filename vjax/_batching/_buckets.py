@@ -1,5 +1,6 @@
 """Group members by length, since a program serves one shape."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from vjax._batching._sources import Members
 
 _SHORTEST = 16
-_FEW_ROWS = 2**15  # so many padded rows cost far less than a program of their own
+# So many more padded rows, or such a share of all rows, cost far less than another program.
+_FEW_ROWS, _SMALL_SHARE = 2**15, 0.05
+_MANY_ROWS = 2**21  # from here on, lengths between the powers of two repay their programs
 _MOST_LENGTHS = 32
 
 
@@ -34,7 +37,7 @@ def make_buckets(count: int, lengths: np.ndarray | None, *, may_pad: bool) -> li
         return [Bucket(None, range(count))]
     if lengths.min() == (longest := int(lengths.max())) and (longest >= _SHORTEST or not may_pad):
         return [Bucket(longest, range(count))]
-    return _by_power_of_two(lengths) if may_pad else _by_length(lengths)
+    return _by_padded_length(lengths) if may_pad else _by_length(lengths)
 
 
 def _by_length(lengths: np.ndarray) -> list[Bucket]:
@@ -47,13 +50,23 @@ def _by_length(lengths: np.ndarray) -> list[Bucket]:
     return [Bucket(int(length), np.flatnonzero(lengths == length)) for length in distinct]
 
 
-def _by_power_of_two(lengths: np.ndarray) -> list[Bucket]:
-    powers = np.frexp(np.maximum(lengths, _SHORTEST) - 1)[1]
-    counts = np.bincount(powers)
-    used = np.flatnonzero(counts).tolist()
-    buckets, below = [], 0
-    for power, above in zip(used, [*used[1:], None], strict=True):
-        if above is None or int(counts[below + 1 : power + 1].sum()) * 2**above > _FEW_ROWS:
-            buckets.append(Bucket(2**power, np.flatnonzero((powers > below) & (powers <= power))))
-            below = power
-    return buckets
+def _by_padded_length(lengths: np.ndarray) -> list[Bucket]:
+    """The cheapest set of round lengths, with each program priced as so many rows."""
+    rows = int(lengths.sum())
+    steps = (
+        np.outer(_SHORTEST * 2 ** np.arange(40), [2, 3] if rows > _MANY_ROWS else [2]).ravel() // 2
+    )
+    places = np.searchsorted(steps, lengths)
+    counts, price = np.bincount(places), max(_FEW_ROWS, _SMALL_SHARE * rows)
+    plans: list[tuple[float, list[int]]] = [(0, [-1])]  # the best for the members up to each step
+    for top in np.flatnonzero(counts).tolist():
+        plans.append(
+            min(
+                (cost + price + steps[top] * counts[tops[-1] + 1 : top + 1].sum(), [*tops, top])
+                for cost, tops in plans
+            )
+        )
+    return [
+        Bucket(int(steps[top]), np.flatnonzero((places > below) & (places <= top)))
+        for below, top in itertools.pairwise(plans[-1][1])
+    ]

@@ -23,7 +23,7 @@ from vjax._numerics import (
     workers,
 )
 
-_BYTES_PER_CALL = 2**21  # of data and results together
+_BYTES_PER_CALL = 2**22  # of data and results together
 _ALIGNMENT = 64  # XLA reads a host array in place if it starts at such a boundary
 
 
@@ -51,6 +51,7 @@ class Chunks:
         fits = 2 ** (runs_per_block(self._elements).bit_length() - 1)
         share = max(count // len(workers()), 1)
         if jax.default_backend() == "cpu":  # which pays for each padded member
+            fits //= 2 if fits > 32 else 1  # dispatch is then paid for, and the cache matters more
             small = 8 ** ((share.bit_length() - 1) // 3)
             return fits if share >= fits else small
         return min(fits, 8 ** -(-(share - 1).bit_length() // 3))

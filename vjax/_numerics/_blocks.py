@@ -1,6 +1,8 @@
 """Run numbered blocks of work on every core or device, and gather the results on the host."""
 
 import concurrent.futures
+import contextlib
+import functools
 import itertools
 import math
 import os
@@ -154,15 +156,29 @@ def run_jobs(jobs: Sequence[Job], *, x64: bool, label: str | None, alone: bool =
 
     pool = concurrent.futures.ThreadPoolExecutor(len(devices))
     try:
-        futures = [pool.submit(work, device) for device in devices]
-        if is_running(_SECONDS_BEFORE_BAR):
-            with _progress_bar(label, finished, blocks) as bar:
-                while is_running(0.1):
-                    bar.update(finished - bar.n)
+        with _blas_threads(1 if len(devices) > 1 and devices[0].platform == "cpu" else None):
+            futures = [pool.submit(work, device) for device in devices]
+            if is_running(_SECONDS_BEFORE_BAR):
+                with _progress_bar(label, finished, blocks) as bar:
+                    while is_running(0.1):
+                        bar.update(finished - bar.n)
     finally:
         # A running block cannot be stopped, but an interrupt need not wait for it.
         stop.set()
         pool.shutdown(wait=False)
+
+
+def _blas_threads(limit: int | None) -> Any:
+    """With a worker on every core, LAPACK's own threads would only get in the way."""
+    is_loaded = "scipy.linalg" in sys.modules  # JAX imports it for the first factorisation
+    return _blas().limit(limits=limit) if is_loaded and limit else contextlib.nullcontext()
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def workers() -> list[Any]:

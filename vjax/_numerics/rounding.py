@@ -25,6 +25,11 @@ def divide(numerator: Array | float, denominator: Array, otherwise: float = 0.0)
     return jnp.where(is_positive, numerator / jnp.where(is_positive, denominator, 1), otherwise)
 
 
+def inner(values: Array, weights: Array) -> Array:
+    """The dot product, in a form that `vmap` turns into one quick matrix-vector product."""
+    return (values * weights) @ jnp.ones(len(values), values.dtype)
+
+
 def root(square: Array) -> Array:
     """The square root, with a slope of 0 at 0."""
     return jnp.where(square == 0, 0, jnp.sqrt(jnp.where(square == 0, 1, square)))

@@ -7,10 +7,10 @@ from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
 
-_SPACING = checks.Check("positive and finite", lambda x: (x > 0) & (x < math.inf))
 
-
-@public(elementwise=True, dimension=checks.whole(1, 1e9), radius=checks.SCALE, epsilon=_SPACING)
+@public(
+    elementwise=True, dimension=checks.whole(1, 1e9), radius=checks.SCALE, epsilon=checks.LENGTH
+)
 def log_ball_net(dimension: Numbers, radius: Numbers, epsilon: Numbers) -> Array:
     """ln N for a net that comes within `epsilon` of every point of a Euclidean ball.
 

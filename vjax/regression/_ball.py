@@ -15,8 +15,6 @@ from vjax.regression._ridge import Penalised, Spectrum, require_list
 from vjax.regression._sample import Sample, family
 from vjax.selection import Path
 
-_LENGTH = checks.Check("positive and finite", lambda x: (x > 0) & (x < float("inf")))
-
 
 def _penalty_for(radius: Array, values: Array, overlaps: Array) -> Array:
     """Newton's method on 1 / |coefficients|, which is concave and nearly linear in the penalty."""
@@ -52,7 +50,7 @@ class _Ball(Penalised):
         }
 
 
-@family(require_list("radii"), radii=_LENGTH)
+@family(require_list("radii"), radii=checks.LENGTH)
 def norm_path(
     x: Numbers,
     y: Numbers,
@@ -81,7 +79,7 @@ def _require_ball(arguments: dict[str, Any]) -> None:
 _OPTIONS = {name: vars(bounds.moment_ratio_net)["checks"][name] for name in ("tau", "p", "eta")}
 
 
-@public(prepare=_require_ball, epsilon=_LENGTH, **_OPTIONS)
+@public(prepare=_require_ball, epsilon=checks.LENGTH, **_OPTIONS)
 def net_bound(
     path: Path, *, epsilon: Numbers, tau: Numbers, p: Numbers = 2.0, eta: Numbers = 0.05
 ) -> Array:

@@ -10,7 +10,7 @@ from jax import Array
 
 from vjax._numerics import Status
 from vjax._numerics.orthogonal import Prefixes, Summarise
-from vjax._numerics.rounding import divide, root
+from vjax._numerics.rounding import divide, inner, root
 from vjax.capacity import Slabs
 from vjax.regression._model import Basis, Model
 from vjax.regression._sample import Sample
@@ -75,15 +75,17 @@ class Family(Learner):
 
     def held_out_loss(self, parameters: Any, train: Array, test: Array) -> Array:
         total = train.sum()
-        fits = self.fit(parameters, divide(train, total), total, lambda errors, _: errors**2 @ test)
+        fits = self.fit(
+            parameters, divide(train, total), total, lambda errors, _: inner(errors**2, test)
+        )
         return jnp.where(fits.is_usable & (total > 0), fits.summaries, jnp.inf)
 
     def summary(self, residuals: Array, freedom: Array) -> tuple[Array, Array]:
         """The empirical and leave-one-out risks of one fit."""
         # An example that a fit passes through whatever its y counts as an error past any other.
         largest, shares = float(jnp.finfo(residuals.dtype).max), self.sample.shares
-        left_out = divide(residuals, freedom, largest**0.5 / 2) ** 2 @ shares
-        return residuals**2 @ shares, jnp.where(left_out < largest**0.8, left_out, jnp.inf)
+        left_out = inner(divide(residuals, freedom, largest**0.5 / 2) ** 2, shares)
+        return inner(residuals**2, shares), jnp.where(left_out < largest**0.8, left_out, jnp.inf)
 
     def tidy(self, risks: Array) -> Array:
         return jnp.where(risks <= self.sample.negligible_risk, 0, risks)

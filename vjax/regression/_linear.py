@@ -8,7 +8,7 @@ from jax.scipy.linalg import block_diag
 from vjax._numerics.rounding import root
 from vjax._numerics.spectral import principal_directions
 from vjax.regression._model import Basis
-from vjax.regression._sample import Sample
+from vjax.regression._sample import Sample, with_constant
 
 
 class Linear(Basis):
@@ -36,29 +36,15 @@ class Linear(Basis):
         return (0 * self.centre).at[self.order].add(slopes)
 
 
-def with_constant(rows: Array, intercept: bool) -> Array:
-    """Put a 1, or a row of them, in front."""
-    return (
-        jnp.concatenate([jnp.ones((1, *rows.shape[1:]), rows.dtype), rows]) if intercept else rows
-    )
-
-
 def beside_constant(mixing: Array, intercept: bool) -> Array:
     """A mixing of the columns that leaves the constant as it is."""
     return block_diag(jnp.ones((1, 1), mixing.dtype), mixing) if intercept else mixing
 
 
-def design(sample: Sample) -> tuple[Array, Array]:
-    """The functions of `Linear` at the examples, and their sizes before centring."""
-    columns = Linear(sample.centre, None, sample.intercept).functions(sample.x)
-    return columns, with_constant(sample.sizes, sample.intercept)
-
-
 def directions_of(sample: Sample, shares: Array) -> tuple[Array, Array]:
     """The principal directions of x under these weights, and how far those move its centre."""
-    columns = design(sample)[0][int(sample.intercept) :]
-    shift = columns @ shares * sample.intercept
-    return principal_directions(root(shares) * (columns - shift[:, None])), shift
+    shift = (sample.design @ shares * sample.intercept)[int(sample.intercept) :]
+    return principal_directions(root(shares) * (sample.centred - shift[:, None])), shift
 
 
 def direction_sizes(sample: Sample, directions: Array) -> Array:

@@ -108,9 +108,9 @@ class _Polynomial(Family):
 
     def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample, degrees = self.sample, len(parameters)
-        scale = 2 * jnp.where(sample.spread > 0, sample.spread, 1)  # uniform x fills [-1, 1]
+        scale = 3**0.5 * jnp.where(sample.spread > 0, sample.spread, 1)  # uniform x fills [-1, 1]
         if len(scale) == 1:
-            t = (sample.x[0] - sample.centre[0]) / scale[0]
+            t = sample.centred[0] / scale[0]
             prefixes, recurrence = fit_polynomials(
                 t, sample.targets, shares, summarise, terms=degrees
             )

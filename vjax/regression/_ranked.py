@@ -12,12 +12,10 @@ from vjax.regression._family import Family, Fits, law_of_x
 from vjax.regression._linear import (
     Linear,
     beside_constant,
-    design,
     direction_sizes,
     directions_of,
-    with_constant,
 )
-from vjax.regression._sample import Sample, columns_in, family
+from vjax.regression._sample import Sample, columns_in, family, with_constant
 from vjax.selection import Path
 
 MOST_TERMS = 1000
@@ -34,7 +32,7 @@ class _Ranked(Family):
 
     def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample = self.sample
-        columns, sizes = design(sample)
+        columns, sizes = sample.design, sample.design_sizes
         prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
         return Fits.nested(prefixes, Linear(sample.centre, triangle, sample.intercept))
 
@@ -95,7 +93,7 @@ class _Components(Family):
     def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample = self.sample
         turn = beside_constant(self.directions, sample.intercept)
-        columns = turn.T @ design(sample)[0]
+        columns = turn.T @ sample.design
         sizes = with_constant(direction_sizes(sample, self.directions), sample.intercept)
         prefixes, triangle = fit_columns(columns, sample.targets, shares, sizes, summarise)
         return Fits.nested(prefixes, Linear(sample.centre, turn @ triangle, sample.intercept))

@@ -15,12 +15,10 @@ from vjax.regression._family import Family, Fits, for_all
 from vjax.regression._linear import (
     Linear,
     beside_constant,
-    design,
     direction_sizes,
     directions_of,
-    with_constant,
 )
-from vjax.regression._sample import Sample, family
+from vjax.regression._sample import Sample, family, with_constant
 from vjax.selection import Path
 
 _GAMMAS = 50
@@ -41,7 +39,7 @@ class Spectrum(NamedTuple):
         directions, shift = directions_of(sample, shares)
         mixing = beside_constant(directions, intercept)
         centring = mixing.at[0, 1:].set(-shift @ directions) if intercept else mixing
-        columns = centring.T @ design(sample)[0]
+        columns = centring.T @ sample.design
         values = columns**2 @ shares
         is_null = is_cancelled(
             values, with_constant(direction_sizes(sample, directions), intercept)

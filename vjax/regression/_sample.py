@@ -13,14 +13,21 @@ from vjax._numerics.examples import MASK, combined_weights, filled, known_counts
 from vjax._numerics.rounding import divide, epsilon
 
 
-class Sample(eqx.Module):
-    """Examples, with x as [inputs, examples]. Those left out have weight 0 and harmless values."""
+def with_constant(rows: Array, intercept: bool) -> Array:
+    """Put a 1, or a row of them, in front."""
+    return (
+        jnp.concatenate([jnp.ones((1, *rows.shape[1:]), rows.dtype), rows]) if intercept else rows
+    )
 
-    x: Array
+
+class Sample(eqx.Module):
+    """Examples. Those that are left out have weight 0 and harmless values."""
+
+    design: Array  # [terms, examples]: the constant, if there is an intercept, and centred x
     y: Array
     weights: Array
     centre: Array  # of each column of x; 0 without an intercept
-    spread: Array  # the mean distance from it
+    spread: Array  # the root mean square distance from it
     offset: Array  # the same two for y
     y_spread: Array
     intercept: bool = eqx.field(static=True)
@@ -37,23 +44,37 @@ class Sample(eqx.Module):
         matrix, y = x.reshape(len(x), -1).astype(dtype), y.astype(dtype)
         if weights is not None or mask is not None:
             matrix, y = filled(matrix, combined > 0), filled(y, combined > 0)
-        first = 0 if weights is None and mask is None else (combined > 0).argmax()
+        if matrix.shape[1] > 1:
+            # Under vmap, XLA would copy each matrix into a shape of its own for shared weights.
+            combined += 0 * lax.stop_gradient(matrix[:, 0])
         shares = divide(combined, combined.sum())
 
-        def located(values: Array) -> tuple[Array, Array]:
-            # From a row of its own, a constant column has its exact value as its mean.
-            centre = values[..., first] + (values - values[..., first, None]) @ shares
-            centre = centre if intercept else jnp.zeros_like(centre)
-            # No result depends on these, and so no derivative does.
-            return lax.stop_gradient((centre, abs(values - centre[..., None]) @ shares))
+        def located(values: Array) -> tuple[Array, Array, Array]:
+            # No result depends on the centre or the spread, and so no derivative does.
+            centre = lax.stop_gradient(values @ shares * intercept)
+            centred = lax.optimization_barrier(with_constant(values - centre[:, None], intercept))
+            squares, error = lax.stop_gradient((centred**2 @ shares, centred @ shares * intercept))
+            # Of a constant, nothing is left but the rounding error of its mean.
+            is_constant = error**2 > (1 - epsilon(y) ** 0.5) * squares
+            return centred, centre, jnp.where(is_constant, 0, jnp.sqrt(squares))[int(intercept) :]
 
+        (design, centre, spread), (_, offset, y_spread) = located(matrix.T), located(y[None])
         flags = intercept, x.ndim == 1, weights is not None
-        return cls(matrix.T, y, combined, *located(matrix.T), *located(y), *flags)
+        return cls(design, y, combined, centre, spread, offset[0], y_spread[0], *flags)
 
     def reweighted(self, weights: Array) -> "Sample":
         """The same examples under other weights, centred afresh."""
         arrays = Sample.of(self.x.T, self.y, weights, None, self.intercept)
         return jax.tree.unflatten(jax.tree.structure(self), jax.tree.leaves(arrays))
+
+    @property
+    def centred(self) -> Array:
+        return self.design[int(self.intercept) :]
+
+    @property
+    def x(self) -> Array:
+        """[inputs, examples]."""
+        return self.centred + self.centre[:, None]
 
     @property
     def n(self) -> Array:
@@ -72,6 +93,10 @@ class Sample(eqx.Module):
     def sizes(self) -> Array:
         """How large each column's values are, which sets their rounding errors."""
         return abs(self.centre) + self.spread
+
+    @property
+    def design_sizes(self) -> Array:
+        return with_constant(self.sizes, self.intercept)
 
     @property
     def negligible_risk(self) -> Array:

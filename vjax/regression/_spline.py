@@ -12,10 +12,10 @@ from vjax._numerics import Numbers, checks, public
 from vjax._numerics.orthogonal import Summarise, fit_columns
 from vjax._numerics.splines import b_splines, fundamental_values, structure_element
 from vjax.regression._family import Family, Fits, law_of_x
-from vjax.regression._linear import beside_constant, with_constant
+from vjax.regression._linear import beside_constant
 from vjax.regression._model import Basis
 from vjax.regression._ranked import MOST_TERMS
-from vjax.regression._sample import Sample, columns_in, family
+from vjax.regression._sample import Sample, columns_in, family, with_constant
 from vjax.selection import Path
 
 _TERMS, _TERMS_IN_ALL = 20, 100

@@ -9,7 +9,7 @@ from jax import Array
 from vjax._numerics import Numbers, checks
 from vjax._numerics.orthogonal import Summarise, fit_greedily
 from vjax.regression._family import Family, Fits
-from vjax.regression._linear import Linear, design
+from vjax.regression._linear import Linear
 from vjax.regression._ranked import MOST_TERMS, counts, settle_count
 from vjax.regression._sample import Sample, family
 from vjax.selection import Path
@@ -20,7 +20,7 @@ _TERMS = 25
 class _Stepwise(Family):
     def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         sample, forced = self.sample, int(self.sample.intercept)
-        columns, sizes = design(sample)
+        columns, sizes = sample.design, sample.design_sizes
         prefixes, triangle, order = fit_greedily(
             columns, sample.targets, shares, sizes, summarise, terms=len(parameters), forced=forced
         )

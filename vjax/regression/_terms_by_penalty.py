@@ -10,7 +10,7 @@ from vjax._numerics import Numbers, checks
 from vjax._numerics.orthogonal import Summarise, fit_columns
 from vjax._numerics.rounding import divide
 from vjax.regression._family import Fits
-from vjax.regression._linear import Linear, design
+from vjax.regression._linear import Linear
 from vjax.regression._ranked import counts, limit_columns
 from vjax.regression._ridge import MOST_CANDIDATES, Penalised, Spectrum, require_list
 from vjax.regression._sample import Sample, columns_in, family
@@ -24,7 +24,7 @@ class _TermsByPenalty(Penalised):
         self, parameters: dict[str, Array], shares: Array, total: Array, summarise: Summarise
     ) -> Fits:
         sample = self.sample
-        columns, sizes = design(sample)
+        columns, sizes = sample.design, sample.design_sizes
         terms, n = columns.shape
         # A penalty is an example for each coefficient, which observes it to be 0.
         columns = jnp.concatenate([columns, jnp.eye(terms, dtype=shares.dtype)], axis=1)

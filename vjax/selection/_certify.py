@@ -16,8 +16,6 @@ from vjax._numerics.examples import MASK
 if TYPE_CHECKING:
     import pandas as pd
 
-_MAX_LOSS = checks.Check("positive and finite", lambda x: (x > 0) & (x < math.inf))
-
 
 class Certificate(eqx.Module):
     """What `certify` found. With probability 1 - eta, all of `limits` hold at once.
@@ -132,7 +130,7 @@ def certify(
     losses = _as_matrix(losses)
     models, examples = losses.shape
     eta = checks.LEVEL.store("eta", eta, scalar=True)
-    max_loss = _MAX_LOSS.store("max_loss", max_loss, scalar=True)
+    max_loss = checks.LENGTH.store("max_loss", max_loss, scalar=True)
     mask = _weights("mask", MASK, mask, examples, "example")
     prior = _weights("prior", checks.SCALE, prior, models, "model")
 
