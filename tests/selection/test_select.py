@@ -104,6 +104,12 @@ def test_a_grid_of_two_parameters_has_a_line_for_each_penalty():
     assert (len(axes.lines), axes.get_xlabel()) == (6, "terms")
 
 
+def test_trimming_is_plotted_against_the_number_removed():
+    fit = select(regression.trimmed_path(curve_path(y=Y + 3 * (np.arange(30) == 4))))
+    assert fit.plot().axes[0].get_title("left") == "removed = 1, degree = 6"
+    assert fit.to_frame()["rows"][1].tolist() == [4, -1, -1, -1, -1]
+
+
 def test_a_batch_shows_every_data_set():
     ys = np.array([Y, X, X, np.nan * X])
     fits = vjax.batch(lambda y: select(regression.polynomial_path(X, y, 11), "loo"))(ys)

@@ -24,8 +24,8 @@ def scores(frame: "pd.DataFrame", parameters: list[str], *, criterion: str = "sc
 
     across, other = _axes_of(frame, parameters)
     positions = frame.index.to_numpy() if across is None else frame[across].to_numpy()
-    frame = frame.assign(position=positions).replace([np.inf, -np.inf], np.nan)
-    frame = frame.sort_values("position")
+    frame = frame.assign(position=positions).sort_values("position")
+    frame = frame.replace({name: [np.inf, -np.inf] for name in ("score", "empirical_risk")}, np.nan)
     with figure(3.2) as drawn:
         axes = drawn.add_subplot(xlabel=literal(across or "candidate"), ylabel=literal(criterion))
         if other is None:

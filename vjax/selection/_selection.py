@@ -82,7 +82,7 @@ class Selection(eqx.Module):
 
     def plot(self) -> "Figure":
         """The scores along the path or, for a batch, how often each parameter was chosen."""
-        parameters = list(self._named(self.parameters))
+        parameters = sorted(self._named(self.parameters), key=lambda name: name != self.name)
         if np.ndim(self.index):
             return plot.choices(self.to_frame(), parameters, criterion=self.criterion)
         return plot.scores(self.to_frame(), parameters, criterion=self.criterion)
