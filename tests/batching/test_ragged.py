@@ -39,7 +39,7 @@ def test_buckets_agree_with_a_loop(many_buckets):
 
     scales, shifts = rng.normal(size=10), list(rng.normal(size=(10, 2)))
     found = vjax.batch(function, key=3)(XS, YS, scales, shifts)
-    assert found["padded"].tolist() == [32, 32, 32, 128, 32, 32, 128, 32, 128, 32]
+    assert found["padded"].tolist() == [16 if n <= 16 else 128 for n in LENGTHS]
     assert found["count"].tolist() == LENGTHS
     members = list(zip(XS, YS, scales, shifts, strict=True))
     assert_members_equal(found["sum"], [a * x @ y + b for x, y, a, b in members])
@@ -55,6 +55,12 @@ def test_a_few_short_members_join_the_next_bucket():
     lengths = np.array([3] * 5 + [20] * 5 + [60] * 5000 + [129])
     buckets = _buckets.make_buckets(len(lengths), lengths, may_pad=True)
     assert [(b.length, len(b.members)) for b in buckets] == [(64, 5010), (256, 1)]
+
+
+def test_a_large_batch_gets_lengths_between_the_powers_of_two():
+    lengths = np.repeat([90, 120, 700], [20_000, 20_000, 1])
+    buckets = _buckets.make_buckets(len(lengths), lengths, may_pad=True)
+    assert [(b.length, len(b.members)) for b in buckets] == [(96, 20_000), (128, 20_000), (768, 1)]
 
 
 def test_one_bucket_tells_residuals_from_as_many_scores():
@@ -163,7 +169,7 @@ def test_bad_ragged_calls_name_the_cause(many_buckets):
         vjax.batch(jnp.sum)([np.ones(n) for n in range(40)])
     with pytest.raises(ValueError, match="mask must be ragged"):
         vjax.batch(lambda x, mask: x)(XS, np.ones((10, 128), bool))
-    with pytest.raises(ValueError, match="32 and 128 rows differ"):
+    with pytest.raises(ValueError, match="16 and 128 rows differ"):
         vjax.batch(lambda x, mask: (x[0], str(len(x))))(XS)
     with pytest.raises(TypeError, match=r"left y alone.*member 1 has 4"):
         vjax.batch(lambda x, y, mask: x * y)([np.ones(3), np.ones(4)], [np.ones(3)] * 2)

@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 from scipy import interpolate, optimize
 
+from vjax.selection._folds import assign_folds
+
 
 def least_squares(features, x, y, w, gamma=0.0):
     """The first feature is the constant, which is not penalised."""
@@ -79,6 +81,11 @@ def stepwise(terms, x, y, w):
         rest = [j for j in range(x.shape[1]) if j not in taken]
         taken.append(min(rest, key=lambda j: w @ (y - fit([*taken, j])(x)) ** 2))
     return fit(taken)
+
+
+def dealt(n, folds):
+    """The library's default folds, which have a test of their own."""
+    return np.asarray(assign_folds(np.ones(n, bool), folds, False, None, None))
 
 
 def held_out_risk(fit, parameter, x, y, w, fold):

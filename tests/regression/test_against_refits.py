@@ -72,7 +72,7 @@ def test_fits_and_predictions(name):
 @pytest.mark.parametrize(("criterion", "folds"), [("loo", N), ("kfold", 5)])
 def test_cross_validation(name, criterion, folds):
     _, fit, x = FAMILIES[name]
-    data = x[KEPT], Y[KEPT], WEIGHTS[KEPT], np.arange(KEPT.sum()) % folds
+    data = x[KEPT], Y[KEPT], WEIGHTS[KEPT], brute_force.dealt(KEPT.sum(), folds)
     expected = [brute_force.held_out_risk(fit, parameter, *data) for parameter in candidates(name)]
     np.testing.assert_allclose(getattr(selection, criterion)(fitted(name)), expected, rtol=1e-7)
 

@@ -206,6 +206,54 @@ def test_correlated_noise_is_flagged_and_blocked_folds_resist_it():
     assert (vjax.batch(both)(white)[0].status == Status.CORRELATED).sum() <= 2
 
 
+def test_correlation_is_seen_across_gaps_and_after_trimming():
+    x = np.linspace(0, 1, 150)
+    path = regression.polynomial_path(x, np.sin(30 * x), 2, mask=np.arange(150) % 2 == 0)
+    assert select(path, "srm").status == Status.CORRELATED
+    assert select(regression.trimmed_path(path, 1)).status == Status.CORRELATED
+
+
+def test_a_choice_next_to_degrees_that_rounding_has_lost_is_flagged():
+    x = np.append(2 * X[:-1] - 1, 100)
+    assert select(curve_path(x, np.sin(3 * x)), "srm").status == Status.LOW_PRECISION
+    assert select(curve_path(x, x + np.sin(np.arange(30) ** 2)), "srm").status == Status.OK
+    for scale in (1e-170, 1e170):
+        assert select(curve_path(y=scale * Y), "srm").status == Status.LOW_PRECISION
+
+
+@pytest.mark.parametrize(("n", "d"), [(40, 6), (60, 45), (30, 45)])
+def test_ridge_sees_small_columns_beside_nanosecond_timestamps(n, d):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(n, d))
+    x[:, 3], y = x[:, 1] - x[:, 2], x[:, 1] + 0.1 * rng.normal(size=n)
+    rows = np.block([[np.ones((n, 1)), x], [np.zeros((d, 1)), np.diag([1e-16] + [1] * (d - 1))]])
+    q = np.linalg.qr(rows)[0][:n]
+    x[:, 0] = 1.7e18 + 1e16 * x[:, 0]
+    path = regression.ridge_path(x, y, [1.0, 0.0])
+    assert path.leave_one_out[0] == approx(np.mean(((y - q @ q.T @ y) / (1 - (q**2).sum(1))) ** 2))
+    assert path.degrees_of_freedom[1] == approx(min(n, d))
+
+
+def test_long_float32_series_keep_their_degrees():
+    x = np.random.default_rng(0).uniform(size=400_000)
+    path = regression.polynomial_path(jnp.asarray(x), jnp.asarray(np.sin(6 * x)), 3)
+    assert path.empirical_risk[3] == approx(
+        np.polyfit(x, np.sin(6 * x), 3, full=True)[1][0] / x.size, rel=1e-4
+    )
+
+
+def test_whole_timestamps_in_a_jax_array_keep_their_digits():
+    model, times = curve_path(1.7e9 + 30 * X).model(3), 1_700_000_000 + np.arange(7)
+    assert model.predict(jnp.asarray(times)) == approx(model.predict(times * 1.0))
+
+
+def test_values_behind_a_numpy_mask_are_missing():
+    y = np.ma.masked_array([Y, Y], [X < 0, X < 0.1])
+    with pytest.raises(ValueError, match="y holds NaN"):
+        regression.polynomial_path(X, y[1])
+    assert np.isnan(vjax.batch(jnp.mean)(y)).tolist() == [False, True]
+
+
 def test_bad_members_spoil_nothing_else():
     x, y = plane()
     xs, weights = np.stack([x] * 5), np.ones((5, 40))
@@ -244,6 +292,7 @@ def test_timestamps_rounded_by_the_users_jit_are_flagged():
         (lambda: regression.basis_path(*plane(), unlabelled=X), "unlabelled has shape"),
         (lambda: regression.basis_path(np.ones((2, 1001)), [1, 2]), "over 1000 columns"),
         (lambda: regression.stepwise_path(["a", "b"], [1, 2]), "x must be a real number"),
+        (lambda: regression.spline_path(np.arange(30).astype("M8[D]"), Y), "Turn times into"),
         (lambda: regression.trimmed_path(X), "one regression path"),
         (lambda: regression.basis_path(*plane()).model(1).predict(X), "has 6 inputs"),
         (lambda: curve_path().model(12), "index must be a whole number"),

@@ -30,7 +30,6 @@ REFERENCE = {
     "shibata": (0.01861162226, 4 / 3),
     "cp": (0.02158212669, None),
     "loo": (0.02501476849, None),
-    "kfold": (0.02912981736, None),
 }
 
 
@@ -134,6 +133,20 @@ def held_out_risk(fold):
     return brute_force.held_out_risk(brute_force.polynomial, 2, X, Y, np.ones(30), fold)
 
 
+def test_default_folds_share_out_every_run_and_every_level_of_a_periodic_design():
+    fold = brute_force.dealt(100, 5)
+    assert (np.sort(fold.reshape(20, 5)) == np.arange(5)).all()
+    for period in range(1, 13):
+        assert all(len(set(fold[level::period])) > 1 for level in range(period))
+    doses = np.arange(30) % 5
+    assert select(curve_path(doses, 3 * (doses % 2) + Y / 10)).parameter == 4
+
+
+def test_reference_value_for_every_fifth_row():
+    fit = select(curve_path(), groups=np.arange(30) % 5)
+    assert (fit.parameter, fit.score) == (6, approx(0.02912981736))
+
+
 def test_blocked_folds_are_runs_of_rows():
     fold = np.concatenate([[i] * len(test) for i, (_, test) in enumerate(KFold(4).split(X))])
     assert selection.kfold(curve_path(), folds=4, blocked=True)[2] == approx(held_out_risk(fold))
@@ -153,7 +166,7 @@ def test_shuffled_folds_follow_the_key_and_ignore_padding():
     def scores(seed, padding=0):
         x, y, mask = (np.pad(array, (0, padding)) for array in (X, Y, X > -1))
         path = regression.polynomial_path(x, y, 11, mask=mask)
-        return selection.kfold(path, key=jax.random.key(seed))
+        return selection.kfold(path, key=seed)
 
     assert scores(0) == approx(scores(0, padding=9))
     assert scores(0)[2] != approx(scores(1)[2])

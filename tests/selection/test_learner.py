@@ -32,7 +32,7 @@ def test_scores_and_refit_equal_a_loop(compilations):
         return learner_path(ridge, squared_error, gammas, data, folds=3, weights=weights, mask=kept)
 
     fit, data = select(path(Y)), (X[kept], Y[kept], weights[kept])
-    fold = np.arange(39) % 3
+    fold = brute_force.dealt(39, 3)
     expected = [brute_force.held_out_risk(brute_force.ridge, g, *data, fold) for g in gammas]
     assert fit.scores == approx(expected, rel=1e-10)
     assert (fit.parameter, fit.status) == (1.0, Status.AT_EDGE)
@@ -93,6 +93,18 @@ def test_misuse_names_its_cause(changes, message):
     arguments = {"fit": mean, "loss": lambda model, y: (y - model) ** 2, "grid": [1.0], "data": Y}
     with pytest.raises(ValueError, match=message):
         learner_path(**arguments | changes)
+
+
+@pytest.mark.parametrize(
+    ("scales", "status"),
+    [([9, 6, 3], Status.AT_EDGE), ([9, 6, 0], Status.OK), ([9, 2, -7], Status.OK)],
+)
+def test_an_end_of_a_range_of_whole_numbers_is_an_edge(scales, status):
+    grid = [{"scale": scale} for scale in scales]
+    path = learner_path(
+        lambda s, *data: mean(s["scale"], *data), lambda m, y: (y - m) ** 2, grid, 5 + Y
+    )
+    assert select(path).status == status
 
 
 def test_only_its_own_folds_are_offered():

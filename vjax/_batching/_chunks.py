@@ -23,7 +23,7 @@ from vjax._numerics import (
     workers,
 )
 
-_BYTES_PER_CALL = 2**22  # of data and results together
+_BYTES_PER_CALL = 2**21  # of data and results together
 _ALIGNMENT = 64  # XLA reads a host array in place if it starts at such a boundary
 
 

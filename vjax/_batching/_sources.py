@@ -150,7 +150,8 @@ def numbers_in(name: str, value: Any) -> Any:
     """`value` as an array of numbers, without a copy if it is one already."""
     if isinstance(value, jax.Array):
         return value
-    if hasattr(value, "__array__") and _is_numeric((array := np.asarray(value)).dtype):
+    is_plain = hasattr(value, "__array__") and not isinstance(value, np.ma.MaskedArray)
+    if is_plain and _is_numeric((array := np.asarray(value)).dtype):
         return array
     return checks.as_array(name, value)
 

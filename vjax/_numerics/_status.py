@@ -31,8 +31,8 @@ _ADVICE = {
         "fit failed. Try cross-validation, or simpler candidates."
     ),
     Status.LOW_PRECISION: (
-        "The data vary too little for their precision. Centre and scale them first, or keep them "
-        "in float64 by passing NumPy arrays to vjax.batch in place of jit and vmap."
+        "Rounding may have decided the result. Centre and scale the data, transform an x that has "
+        "far outliers, or keep float64 by passing NumPy arrays to vjax.batch in place of vmap."
     ),
     Status.CORRELATED: (
         "Neighbouring rows have correlated residuals: the model misses structure, or the noise is "

@@ -80,20 +80,29 @@ SAMPLE_SIZE = whole(1)
 
 
 def as_array(name: str, value: Any) -> Numbers:
-    """JAX arrays as they are; all else as a NumPy copy, with floats in float64."""
+    """JAX arrays as they are; all else as a NumPy copy: floats in float64, masked values NaN."""
     if isinstance(value, jax.Array):
         return value
     if any(isinstance(leaf, jax.core.Tracer) for leaf in _items(value)):
         return jnp.asarray(value)
+    remedy = ""
     try:
-        array = np.array(value)
+        array = np.array(value.astype(float).filled(np.nan) if _is_masked(value) else value)
+        if array.dtype.kind in "mM":
+            remedy = " Turn times into numbers first, such as days since the first."
         if array.dtype.kind in "biu":
             return array
         if array.dtype.kind in "fO":
             return array.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"{name} must be a real number or a rectangular array of real numbers.")
+    raise ValueError(
+        f"{name} must be a real number or a rectangular array of real numbers.{remedy}"
+    )
+
+
+def _is_masked(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and np.ma.is_masked(value)
 
 
 def _items(value: Any) -> list[Any]:

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from vjax._numerics.rounding import divide, epsilon, is_cancelled, resolved, root
+from vjax._numerics.rounding import divide, epsilon, inner, is_cancelled, resolved, root
 from vjax._numerics.under_vmap import amended, one_by_one
 
 _CACHED = 2**14  # elements, over which each step of Gram-Schmidt can afford to pass
@@ -39,25 +39,28 @@ class Recurrence(NamedTuple):
 
 def fit_polynomials(
     t: Array, y: Array, weights: Array, summarise: Summarise, *, terms: int
-) -> tuple[Prefixes, Recurrence]:
+) -> tuple[Prefixes, Recurrence, Array]:
     """Stieltjes' procedure, in O(n terms), for t of about unit spread.
 
     Rounding errors grow where a polynomial swings wildly between the points. They show as a loss
     of orthogonality to the first two, and from half the digits on no further degree is new.
+    The last result is True for a degree that was lost in that way.
     """
     eps = epsilon(t)
 
     def add(state: tuple, k: Array) -> tuple[tuple, tuple]:
         p, previous, residual, freedom, is_new = state
         probe = (k > 0) + t * jnp.where(k > 1, 1 / jnp.pi, 0)
-        square, moment, overlap, drift = jnp.stack([p, t * p, residual, probe]) @ (weights * p)
-        is_new &= (square > eps) & (drift**2 < eps * square)
+        square, moment, overlap, drift = inner(jnp.stack([p, t * p, residual, probe]), weights * p)
+        # Once the points run out, p is all rounding error. Short of that, it is only partly so.
+        is_real = is_new & (square > eps) & (drift**2 < eps**0.125 * square)
+        is_new = is_real & (drift**2 < eps * square)
         gain = _inverse_root(square, is_new)
         q, shift, norm, amplitude = gain * p, moment * gain**2, square * gain, overlap * gain
         residual, freedom = residual - amplitude * q, freedom - weights * q**2
         state = (t - shift) * q - norm * previous, q, residual, freedom, is_new
         prefix = Prefixes(amplitude, is_new, summarise(residual, resolved(freedom)))
-        return state, (prefix, Recurrence(gain, shift, norm))
+        return state, (prefix, Recurrence(gain, shift, norm), is_real & ~is_new)
 
     one = jnp.ones_like(t)
     return lax.scan(add, (one, 0 * one, y, one, True), jnp.arange(terms), unroll=2)[1]
@@ -169,10 +172,10 @@ class _Span(NamedTuple):
         """`sizes` has two rows: the columns' norms before any centring, and as they are."""
 
         def outside(column: Array, combination: Array) -> tuple[Array, ...]:
-            overlaps = self.orthonormal @ (weights * column)
+            overlaps = inner(self.orthonormal, weights * column)
             column = column - overlaps @ self.orthonormal
             combination = combination - overlaps @ self.triangle
-            square, overlap = jnp.stack([column, self.residual]) @ (weights * column)
+            square, overlap = inner(jnp.stack([column, self.residual]), weights * column)
             return column, combination, square, overlap, sizes @ abs(combination)
 
         once = outside(column, (jnp.arange(len(self.triangle)) == k).astype(column.dtype))

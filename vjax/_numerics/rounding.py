@@ -3,6 +3,8 @@
 import jax.numpy as jnp
 from jax import Array
 
+_LONG = 2048
+
 
 def epsilon(like: Array) -> float:
     """The relative spacing of floats in this array's precision."""
@@ -26,8 +28,14 @@ def divide(numerator: Array | float, denominator: Array, otherwise: float = 0.0)
 
 
 def inner(values: Array, weights: Array) -> Array:
-    """The dot product, in a form that `vmap` turns into one quick matrix-vector product."""
-    return (values * weights) @ jnp.ones(len(values), values.dtype)
+    """`values @ weights`, in a form that is quick under `vmap` and accurate for long rows."""
+    if len(weights) > _LONG and values.dtype != jnp.float64:
+        return (values * weights).sum(-1)  # by halves; a product adds one term after another
+    return (
+        values @ weights
+        if values.ndim > 1
+        else (values * weights) @ jnp.ones(len(values), values.dtype)
+    )
 
 
 def root(square: Array) -> Array:

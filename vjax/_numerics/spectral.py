@@ -1,14 +1,16 @@
 """Principal directions of a matrix, and the penalised fits that they make diagonal."""
 
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from vjax._numerics.rounding import divide, epsilon, resolved
+from vjax._numerics.rounding import divide, epsilon, inner, resolved
 from vjax._numerics.under_vmap import amended, one_by_one
 
+GRADED = 256  # from this ratio of sizes on, each column is resolved in its own units
 _WIDE = 64  # up to this many columns, there is a direction for each whatever the number of rows
 
 
@@ -30,10 +32,20 @@ def principal_directions(columns: Array) -> Array:
 
 
 def _by_svd(columns: Array) -> Array:
-    # With the largest columns first, small singular values keep their relative accuracy.
+    """With the largest columns first, QR iteration keeps the digits of small singular values."""
     order = jnp.argsort(-(columns**2).sum(1))
-    vectors = one_by_one(lambda a: jnp.linalg.svd(a.T, full_matrices=False)[2], columns[order])
-    return vectors.T[jnp.argsort(order)]
+
+    def left_vectors(lower: Array, algorithm: Any = None) -> Array:
+        return lax.linalg.svd(lower, full_matrices=False, algorithm=algorithm)[0]
+
+    def factorise(columns: Array) -> Array:
+        lower, squares = jnp.linalg.qr(columns.T, mode="r").T, (columns**2).sum(1)
+        is_graded = squares.min(where=squares > 0, initial=jnp.inf) * GRADED**2 < squares[0]
+        slowly = functools.partial(left_vectors, algorithm=lax.linalg.SvdAlgorithm.QR)
+        on_cpu = functools.partial(lax.cond, is_graded, slowly, left_vectors)
+        return lax.platform_dependent(lower, cpu=on_cpu, default=left_vectors)
+
+    return one_by_one(factorise, columns[order])[jnp.argsort(order)]
 
 
 @principal_directions.defjvp
@@ -74,7 +86,7 @@ def shrink(columns: Array, values: Array, y: Array, weights: Array, penalties: A
     squared = columns**2
     inverse, amplitudes, rest = divide(1, values), jnp.zeros_like(values), y
     for _ in range(2):  # the second pass makes up for imperfect orthogonality
-        step = inverse * (columns @ (weights * rest))
+        step = inverse * inner(columns, weights * rest)
         amplitudes, rest = amplitudes + step, rest - step @ columns
     least_freedom = resolved(1 - weights * (inverse @ squared))
     rest = jnp.where(least_freedom > 0, rest, 0)

@@ -102,4 +102,9 @@ def _bins(axes: "Axes", values: np.ndarray) -> Any:
     if values.dtype.kind != "f" and len(values) and np.ptp(values.astype(int)) < _MOST_BARS:
         return np.arange(int(values.min()) - 0.5, int(values.max()) + 1)
     scale = axes.xaxis.get_transform()
-    return scale.inverted().transform(np.histogram_bin_edges(scale.transform(values * 1.0), 30))
+    places = np.unique(scale.transform(values * 1.0))
+    edges = np.histogram_bin_edges(places, 30)
+    # Values from one grid get a bar each, or the bins would leave false gaps between them.
+    if len(places) > 1 and (step := np.diff(places).min()) * _MOST_BARS > np.ptp(places):
+        edges = np.arange(places[0] - step / 2, places[-1] + step, step)
+    return scale.inverted().transform(edges)

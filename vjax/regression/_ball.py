@@ -46,7 +46,7 @@ class _Ball(Penalised):
             "capacity": self.slabs(len(self.sample.centre) + self.sample.intercept),
             "leave_one_out": None,  # the penalty itself depends on every example
             "complexity": parameters["radius"],
-            "at_edge": self.open_ends(fits),
+            "cautions": self.open_ends(fits),
         }
 
 

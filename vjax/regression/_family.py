@@ -16,6 +16,8 @@ from vjax.regression._model import Basis, Model
 from vjax.regression._sample import Sample
 from vjax.selection import Learner, Path
 
+_NEIGHBOURS = 4  # rows further apart than this, across a gap, are not neighbours
+
 
 class Fits(NamedTuple):
     """Every candidate, fitted under some weights. Each array has a row for each."""
@@ -71,6 +73,8 @@ class Family(Learner):
 
     @property
     def weights(self) -> Array:
+        if self.sample.design.shape[-1] != len(self.sample.y):
+            raise ValueError("a batch of ragged paths cannot be reused; select inside the batch.")
         return self.sample.weights
 
     def held_out_loss(self, parameters: Any, train: Array, test: Array) -> Array:
@@ -92,8 +96,14 @@ class Family(Learner):
 
     def correlation(self, model: Model) -> tuple[Array, Array]:
         scaled = root(self.weights) * (self.sample.y - model._values(self.sample.x))
-        pairs = ((self.weights[1:] > 0) & (self.weights[:-1] > 0)).sum().astype(scaled.dtype)
-        return divide(scaled[1:] @ scaled[:-1] * self.sample.n, pairs * (scaled @ scaled)), pairs
+        before, counts = 0 * scaled, self.weights > 0
+        has_before = jnp.zeros_like(counts)
+        for lag in range(min(_NEIGHBOURS, len(counts) - 1), 0, -1):  # the nearest row that counts
+            is_there = jnp.pad(counts[:-lag], (lag, 0))
+            before = jnp.where(is_there, jnp.pad(scaled[:-lag], (lag, 0)), before)
+            has_before |= is_there
+        pairs = inner((counts & has_before).astype(scaled.dtype), jnp.ones_like(scaled))
+        return divide(inner(scaled, before) * self.sample.n, pairs * inner(scaled, scaled)), pairs
 
     def path_of(self, parameters: Any, fits: Fits | None = None, inputs: Any = None) -> Path:
         """The path at these parameters. `inputs` are points and masses that stand for x's law."""
@@ -122,6 +132,8 @@ class Family(Learner):
             "leave_one_out": jnp.where(fits.is_usable, self.tidy(left_out), jnp.inf),
             "mean_leverage": None if inputs is None else _mean_leverage(models, *inputs),
         } | self.traits(parameters, fits)
+        if "cautions" in fields:  # nothing could improve on an exact fit
+            fields["cautions"] = jnp.where(risks == 0, Status.OK, fields["cautions"])
         if sample.is_weighted:
             fields["capacity"] = None  # the theorems are about a plain mean
         return Path(n=n, status=sample.status, models=models, learner=self, **fields)
@@ -133,7 +145,7 @@ class Family(Learner):
     def last_is_edge(self, fits: Fits, can_grow: bool = True) -> Array:
         """Flag the richest candidate, if the data could bear a richer one."""
         is_last = jnp.arange(len(fits.is_usable)) == len(fits.is_usable) - 1
-        return is_last & (fits.degrees_of_freedom + 2 < self.sample.n) & can_grow
+        return Status.AT_EDGE * (is_last & (fits.degrees_of_freedom + 2 < self.sample.n) & can_grow)
 
 
 def _mean_leverage(models: Model, points: Array, masses: Array) -> Array:

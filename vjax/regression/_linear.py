@@ -5,8 +5,8 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.linalg import block_diag
 
-from vjax._numerics.rounding import root
-from vjax._numerics.spectral import principal_directions
+from vjax._numerics.rounding import inner, root
+from vjax._numerics.spectral import GRADED, principal_directions
 from vjax.regression._model import Basis
 from vjax.regression._sample import Sample, with_constant
 
@@ -43,10 +43,11 @@ def beside_constant(mixing: Array, intercept: bool) -> Array:
 
 def directions_of(sample: Sample, shares: Array) -> tuple[Array, Array]:
     """The principal directions of x under these weights, and how far those move its centre."""
-    shift = (sample.design @ shares * sample.intercept)[int(sample.intercept) :]
+    shift = (inner(sample.design, shares) * sample.intercept)[int(sample.intercept) :]
     return principal_directions(root(shares) * (sample.centred - shift[:, None])), shift
 
 
 def direction_sizes(sample: Sample, directions: Array) -> Array:
     """The size of what cancels along each direction, or at least that of its own error."""
-    return jnp.maximum(sample.sizes @ abs(directions), sample.spread.max() / 4)
+    own_error = jnp.minimum(sample.spread.max(), GRADED * sample.spread @ abs(directions)) / 4
+    return jnp.maximum(sample.sizes @ abs(directions), own_error)

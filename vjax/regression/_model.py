@@ -2,10 +2,12 @@
 
 import abc
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from vjax._numerics import Numbers, checks, public
@@ -23,6 +25,13 @@ def derivative_along(
     return jax.jvp(
         lambda x: derivative_along(function, x, direction, order - 1), (x,), (direction,)
     )[1]
+
+
+def _keep_digits(arguments: dict[str, Any]) -> None:
+    """Whole numbers, such as timestamps, are no reason to round a float64 model to float32."""
+    x = arguments["x"]
+    if not isinstance(x, jax.core.Tracer) and x.dtype.kind in "iu":
+        arguments["x"] = np.asarray(x, np.float64)
 
 
 class Basis(eqx.Module):
@@ -84,12 +93,12 @@ class Model(eqx.Module):
     is_flat: bool = eqx.field(static=True)
     assumes: str = eqx.field(static=True)
 
-    @public(x=checks.ANY)
+    @public(prepare=_keep_digits, x=checks.ANY)
     def predict(self, x: Numbers) -> Array:
         """The fitted values at x, whose last axis holds the inputs if there are several."""
         return self._at(x, Model._values)
 
-    @public(x=checks.ANY, order=checks.Size(0, 6), along=checks.Size(0))
+    @public(prepare=_keep_digits, x=checks.ANY, order=checks.Size(0, 6), along=checks.Size(0))
     def derivative(self, x: Numbers, order: int = 1, *, along: int = 0) -> Array:
         """A derivative of the fitted function at x, with respect to the input number `along`."""
         if along >= self._inputs:
@@ -100,7 +109,7 @@ class Model(eqx.Module):
 
         return self._at(x, slope)
 
-    @public(x=checks.ANY, eta=checks.LEVEL, weights=checks.POSITIVE)
+    @public(prepare=_keep_digits, x=checks.ANY, eta=checks.LEVEL, weights=checks.POSITIVE)
     def prediction_interval(
         self, x: Numbers, *, eta: Numbers = 0.05, weights: Numbers = None
     ) -> Interval:

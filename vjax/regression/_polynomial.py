@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from vjax._numerics import Numbers, checks
+from vjax._numerics import Numbers, Status, checks
 from vjax._numerics.orthogonal import Recurrence, Summarise, fit_columns, fit_polynomials
 from vjax.regression._family import Family, Fits, law_of_x
 from vjax.regression._model import Basis
@@ -111,10 +111,11 @@ class _Polynomial(Family):
         scale = 3**0.5 * jnp.where(sample.spread > 0, sample.spread, 1)  # uniform x fills [-1, 1]
         if len(scale) == 1:
             t = sample.centred[0] / scale[0]
-            prefixes, recurrence = fit_polynomials(
+            prefixes, recurrence, is_lost = fit_polynomials(
                 t, sample.targets, shares, summarise, terms=degrees
             )
-            return Fits.nested(prefixes, Polynomials(sample.centre, None, scale, recurrence))
+            fits = Fits.nested(prefixes, Polynomials(sample.centre, None, scale, recurrence))
+            return fits._replace(details=is_lost)
         basis = Polynomials(sample.centre, None, scale, legendre_recurrence(degrees, scale.dtype))
         columns = basis.functions(sample.x)
         # A product is as uncertain as its coarsest factor.
@@ -126,11 +127,15 @@ class _Polynomial(Family):
         )
 
     def traits(self, parameters: Array, fits: Fits) -> dict[str, Any]:
+        cautions = self.last_is_edge(fits)
+        if fits.details is not None:  # a symmetric target gains only from every second degree
+            is_lost = jnp.pad(fits.details, (0, 2))
+            cautions = jnp.where(is_lost[1:-1] | is_lost[2:], Status.LOW_PRECISION, cautions)
         return {
             "name": "degree",
             "default": self.default,
             "capacity": self.slabs(self._terms(len(parameters))),
-            "at_edge": self.last_is_edge(fits),
+            "cautions": cautions,
             "is_nested": True,
         }
 

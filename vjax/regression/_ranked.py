@@ -105,7 +105,7 @@ class _Components(Family):
             "default": "srm",
             # The data chose the directions, so only all linear functions were fixed beforehand.
             "capacity": self.slabs(d + self.sample.intercept),
-            "at_edge": self.last_is_edge(fits, most < d),
+            "cautions": self.last_is_edge(fits, most < d),
             "is_nested": True,
         }
 

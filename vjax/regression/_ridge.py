@@ -7,9 +7,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from vjax._numerics import Numbers, checks
+from vjax._numerics import Numbers, Status, checks
 from vjax._numerics.orthogonal import Summarise
-from vjax._numerics.rounding import divide, is_cancelled
+from vjax._numerics.rounding import divide, inner, is_cancelled
 from vjax._numerics.spectral import shrink
 from vjax.regression._family import Family, Fits, for_all
 from vjax.regression._linear import (
@@ -40,7 +40,7 @@ class Spectrum(NamedTuple):
         mixing = beside_constant(directions, intercept)
         centring = mixing.at[0, 1:].set(-shift @ directions) if intercept else mixing
         columns = centring.T @ sample.design
-        values = columns**2 @ shares
+        values = inner(columns**2, shares)
         is_null = is_cancelled(
             values, with_constant(direction_sizes(sample, directions), intercept)
         )
@@ -89,7 +89,7 @@ class Penalised(Family):
         (penalties, rank), used = fits.details, fits.degrees_of_freedom
         is_top = (penalties == penalties.max()) & (used > self.sample.intercept + _SLACK)
         is_bottom = (penalties == penalties.min()) & (used < rank - _SLACK)
-        return (is_top | is_bottom) & (len(penalties) > 1)
+        return Status.AT_EDGE * ((is_top | is_bottom) & (len(penalties) > 1))
 
 
 class _Ridge(Penalised):
@@ -105,7 +105,7 @@ class _Ridge(Penalised):
             "default": "loo",
             "capacity": self.slabs(len(self.sample.centre) + self.sample.intercept),
             "complexity": -parameters,
-            "at_edge": self.open_ends(fits),
+            "cautions": self.open_ends(fits),
         }
 
     def path(self, parameters: Array) -> Path:

@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from vjax._numerics import Status, checks, public
 from vjax._numerics.examples import MASK, combined_weights, filled, known_counts, require_examples
-from vjax._numerics.rounding import divide, epsilon
+from vjax._numerics.rounding import divide, epsilon, inner
 
 
 def with_constant(rows: Array, intercept: bool) -> Array:
@@ -18,6 +18,11 @@ def with_constant(rows: Array, intercept: bool) -> Array:
     return (
         jnp.concatenate([jnp.ones((1, *rows.shape[1:]), rows.dtype), rows]) if intercept else rows
     )
+
+
+def _largest(like: Array) -> float:
+    """A size up to which, and down to the inverse of which, squares are safe."""
+    return float(jnp.finfo(like.dtype).max) ** 0.4
 
 
 class Sample(eqx.Module):
@@ -51,12 +56,18 @@ class Sample(eqx.Module):
 
         def located(values: Array) -> tuple[Array, Array, Array]:
             # No result depends on the centre or the spread, and so no derivative does.
-            centre = lax.stop_gradient(values @ shares * intercept)
-            centred = lax.optimization_barrier(with_constant(values - centre[:, None], intercept))
-            squares, error = lax.stop_gradient((centred**2 @ shares, centred @ shares * intercept))
+            mean = lax.stop_gradient(inner(values, shares))
+            centred = with_constant(values - mean[:, None] * intercept, intercept)
+            centred = lax.optimization_barrier(centred)  # or XLA works it out again for each use
+            squares, error = (
+                lax.stop_gradient(inner(rows, shares))[int(intercept) :]
+                for rows in (centred**2, centred)
+            )
             # Of a constant, nothing is left but the rounding error of its mean.
-            is_constant = error**2 > (1 - epsilon(y) ** 0.5) * squares
-            return centred, centre, jnp.where(is_constant, 0, jnp.sqrt(squares))[int(intercept) :]
+            is_constant = error**2 * intercept > (1 - epsilon(y) ** 0.5) * squares
+            spread = jnp.where(is_constant, 0, jnp.sqrt(squares))
+            has_underflowed = (squares == 0) & (abs(mean) < 1 / _largest(y))
+            return centred, mean * intercept, jnp.where(has_underflowed, abs(mean), spread)
 
         (design, centre, spread), (_, offset, y_spread) = located(matrix.T), located(y[None])
         flags = intercept, x.ndim == 1, weights is not None
@@ -110,8 +121,8 @@ class Sample(eqx.Module):
             jnp.append(self.spread, self.y_spread),
         )
         total = self.weights.sum()
-        is_good = jnp.isfinite(spreads).all() & (total > 0) & (total < jnp.inf)
-        steps, largest = epsilon(self.y) * abs(centres), float(jnp.finfo(self.y.dtype).max) ** 0.4
+        is_good = jnp.isfinite(centres).all() & (total > 0) & (total < jnp.inf)
+        steps, largest = epsilon(self.y) * abs(centres), _largest(self.y)
         is_coarse = (steps > 1e-3 * spreads) | (spreads > largest) | (spreads < 1 / largest)
         # A constant is fine, unless it may be a run of timestamps that were all rounded to one.
         is_coarse = jnp.where(spreads > 0, is_coarse, steps > 1).any()

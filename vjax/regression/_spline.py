@@ -89,7 +89,7 @@ class _Spline(Family):
             "default": "srm",
             # Knots that the data have placed were not fixed beforehand.
             "capacity": self.slabs(terms) if self.has_interval else None,
-            "at_edge": self.last_is_edge(fits),
+            "cautions": self.last_is_edge(fits),
         }
 
 

@@ -38,7 +38,7 @@ class _Stepwise(Family):
             "capacity": self.slabs(parameters + intercept),
             # Every example had its say in the search, so leverages would flatter the largest fit.
             "leave_one_out": None,
-            "at_edge": self.last_is_edge(fits, sizes[-1] < d),
+            "cautions": self.last_is_edge(fits, sizes[-1] < d),
         }
 
 

@@ -54,7 +54,7 @@ class _TermsByPenalty(Penalised):
             "default": "loo",
             "capacity": self.slabs(terms),
             "complexity": terms + fits.degrees_of_freedom / (terms + 1),
-            "at_edge": self.open_ends(fits),
+            "cautions": self.open_ends(fits),
         }
 
 

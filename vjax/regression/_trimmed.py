@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from vjax import capacity, selection
-from vjax._numerics import Numbers, checks, public
+from vjax._numerics import Numbers, Status, checks, public
 from vjax._numerics.rounding import divide
 from vjax.regression._family import Family
 from vjax.selection import Path
@@ -57,7 +57,7 @@ def trimmed_path(path: Path, max_removed: int = 5, *, eta: Numbers = 0.05) -> Pa
         summaries, (rows, risks) = fits.summaries
         now = rest.path_of(path.parameters, fits._replace(summaries=summaries))
         charged = dataclasses.replace(now, log_alternatives=now.log_alternatives + log_ways[t])
-        best = selection.select(dataclasses.replace(charged, learner=None), "srm", eta=eta)
+        best = selection.select(charged, "srm", eta=eta)
         after = dataclasses.replace(
             now,
             empirical_risk=jnp.where(fits.is_usable, risks, jnp.inf),
@@ -65,29 +65,27 @@ def trimmed_path(path: Path, max_removed: int = 5, *, eta: Numbers = 0.05) -> Pa
             log_alternatives=now.log_alternatives + log_ways[t + 1],
         )
         row = rows[selection.srm(after, eta=eta).argmin()]
-        fields = now.empirical_risk, now.degrees_of_freedom, charged.log_alternatives, now.at_edge
+        fields = now.empirical_risk, now.degrees_of_freedom, charged.log_alternatives
         picked = jax.tree.map(lambda field: jnp.broadcast_to(field, path.size)[best.index], fields)
         return weights.at[row].set(0), (best, row, picked)
 
-    best, rows, (risks, degrees, alternatives, at_edge) = lax.scan(step, learner.weights, removed)[
-        1
-    ]
+    best, rows, (risks, degrees, alternatives) = lax.scan(step, learner.weights, removed)[1]
     is_better = jnp.append(True, best.score[1:] < best.score[:-1])
     is_reached = jnp.cumprod(is_better).astype(bool) & (best.index >= 0)
     own = best.parameter if isinstance(best.parameter, dict) else {path.name: best.parameter}
-    is_last = removed == max_removed
+    is_last = (removed == max_removed) & (risks > 0)
     return Path(
         own
         | {"removed": removed, "rows": jnp.where(removed[:-1] < removed[:, None], rows[:-1], -1)},
         jnp.where(is_reached, risks, jnp.inf),
         path.n - removed,
-        path.status,
+        jnp.where(path.status == Status.BAD_INPUT, path.status, Status.OK),
         name="removed",
         default="srm",
         degrees_of_freedom=degrees,
         log_alternatives=alternatives,
         capacity=_capacity(path, best.index, log_ways[:-1]),
-        at_edge=is_last if at_edge is None else is_last | at_edge,
+        cautions=jnp.where(is_last & (best.status == Status.OK), Status.AT_EDGE, best.status),
         models=best.model,
     )
 

@@ -62,7 +62,7 @@ def learner_path(
             and must ignore those of weight 0. If it has a parameter `key`, it is passed one, the
             same for all settings.
         loss: ``loss(model, data)`` returns a loss for each row.
-        grid: A list of settings, simplest first, or a pytree of equally long lists: see `grid`.
+        grid: A list of settings, simplest first, or a dictionary of equally long lists: see `grid`.
             Settings are traced, so they cannot change a shape.
         data: An array, or a tuple or dictionary of arrays, with the examples along the first axis.
         folds: How many. With as many as there are examples, this is leave-one-out.
@@ -77,9 +77,10 @@ def learner_path(
         >>> def shrunk_mean(penalty, y, weights):
         ...     return weights @ y / (weights.sum() + penalty)
         >>> y = np.array([0.9, -0.4, 1.3, 0.2, -0.8, 1.1, 0.6, -0.3, 1.5, 0.1])
-        >>> path = learner_path(shrunk_mean, lambda m, y: (y - m) ** 2, [100.0, 5.0, 0.0], y)
+        >>> penalties, loss = [100.0, 2.0, 0.0], lambda mean, y: (y - mean) ** 2
+        >>> path = learner_path(shrunk_mean, loss, penalties, y, folds=10)
         >>> print(select(path).parameter)
-        5.0
+        2.0
     """
     settings = as_grid("grid", grid)
     leaves, structure = jax.tree.flatten(data, lambda node: isinstance(node, list))
@@ -160,9 +161,7 @@ def _split(
 @public()
 def _assemble(settings: Any, risks: Array, scores: Array, weights: Array, columns: list) -> Path:
     is_good = jnp.array([jnp.isfinite(array).all() for array in (weights, *columns)]).all()
-    # Only along a single list of numbers is it plain where the range could be widened.
-    is_line = eqx.is_inexact_array(settings) and settings.ndim == 1 and len(risks) > 2
-    is_end = is_line and (settings == settings.max()) | (settings == settings.min())
+    is_end = jnp.array([_is_open_end(values) for values in jax.tree.leaves(settings)]).any(0)
     return Path(
         settings,
         jnp.where(jnp.isfinite(risks), risks, jnp.inf),
@@ -171,5 +170,14 @@ def _assemble(settings: Any, risks: Array, scores: Array, weights: Array, column
         name="setting",
         default="kfold",
         cross_validation=jnp.where(jnp.isfinite(scores), scores, jnp.inf),
-        at_edge=is_end & (settings != 0) if is_line else None,
+        cautions=Status.AT_EDGE * is_end,
     )
+
+
+def _is_open_end(values: Array) -> Array:
+    """True at each end of a range of three values or more, unless it is a natural one."""
+    if values.ndim > 1 or values.dtype == bool:
+        return jnp.zeros(len(values), bool)
+    is_end = (values == values.min()) | (values == values.max())
+    is_natural = (values == 0) | ((values == 1) & jnp.issubdtype(values.dtype, jnp.integer))
+    return is_end & ~is_natural & ~is_end.all()

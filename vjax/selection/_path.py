@@ -52,7 +52,8 @@ class Path(eqx.Module):
         cross_validation: The held-out risk, where the path was made with its own folds.
         mean_leverage: A fit's variance in units of the noise, averaged over the law of x.
         complexity: Orders the candidates from simplest to richest, if they are not so already.
-        at_edge: True for a candidate beyond which the range could be widened.
+        cautions: The `Status` that each candidate would have if it were chosen, such as
+            ``AT_EDGE`` for one beyond which the range could be widened.
         is_nested: Whether each candidate is least squares on more terms than the last.
         name: What the parameter is called.
         default: The criterion that `select` uses if given none.
@@ -71,7 +72,7 @@ class Path(eqx.Module):
     cross_validation: Array | None = None
     mean_leverage: Array | None = None
     complexity: Array | None = None
-    at_edge: Array | None = None
+    cautions: Array | None = None
     is_nested: bool = eqx.field(static=True, default=False)
     # Each array has a row for every candidate, for every run of equally many, or one for all.
     models: Any = eqx.field(default=None, repr=False)
@@ -118,6 +119,9 @@ def row(stacked: Any, index: Array, size: int, is_valid: Array) -> Any:
 
 def as_grid(name: str, grid: Any) -> Any:
     """Lists become arrays, which must share a first axis with an entry for each candidate."""
+
+    if isinstance(grid, list) and grid and all(isinstance(one, dict) for one in grid):
+        grid = jax.tree.map(lambda *values: list(values), *grid)
 
     def is_list(node: Any) -> bool:
         return isinstance(node, list | range)

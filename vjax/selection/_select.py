@@ -96,15 +96,13 @@ def _choose(path: Path, scores: Array, is_independent: Any) -> Selection:
     is_found = score < jnp.inf
     model = row(path.models, index, path.size, is_found)
 
-    status = jnp.asarray(Status.OK, jnp.int32)
-    is_exact = path.empirical_risk[index] == 0
-    if path.at_edge is not None:
-        status = jnp.where(path.at_edge[index] & ~is_exact, Status.AT_EDGE, status)
+    status: Any = Status.OK if path.cautions is None else path.cautions[index]
     correlation = None
     if path.learner is not None and (found := path.learner.correlation(model)) is not None:
-        correlation, pairs = jnp.where(is_exact, 0, found[0]), found[1]
+        correlation, pairs = jnp.where(path.empirical_risk[index] == 0, 0, found[0]), found[1]
         is_real = (correlation > _CORRELATION) & (correlation**2 * pairs > _STANDARD_ERRORS**2)
-        status = jnp.where(is_real & is_independent, Status.CORRELATED, status)
+        is_real &= is_independent & (status != Status.LOW_PRECISION)
+        status = jnp.where(is_real, Status.CORRELATED, status)
     status = jnp.where(is_found, status, Status.NO_CANDIDATE)
     return Selection(
         index=jnp.where(is_found, index, -1),

@@ -64,16 +64,18 @@ def kfold(
     folds: int | None = None,
     blocked: bool = False,
     groups: Any = None,
-    key: Array | None = None,
+    key: int | Array | None = None,
 ) -> Array:
     """Cross-validation: the mean loss of every example, under a fit to the other folds.
 
     Args:
         path: The candidates.
-        folds: How many; 5 by default. The rows are dealt out to them in turn.
+        folds: How many; 5 by default. Each run of so many rows is dealt out to them, one to
+            each, starting from another fold than the last run did.
         blocked: Make each fold a run of consecutive rows, as correlated noise calls for.
-        groups: A label for each row. Rows with the same label share a fold.
-        key: Shuffle the rows, or the groups, before dealing them out.
+        groups: A label for each row. Rows with the same label share a fold, and the groups are
+            dealt out in turn.
+        key: A JAX key or an integer, to shuffle the rows or groups before they are dealt out.
     """
     if path.learner is None:
         return path.cross_validation  # type: ignore[return-value]
