@@ -13,7 +13,7 @@ demo: $(VENV)/.with-base
 	$(BIN)/vjax run configs/tightness.toml --out $(OUT)
 
 test: $(VENV)/.with-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

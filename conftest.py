@@ -1,5 +1,6 @@
 """Make compiling cheap, since it is most of the time that tests and documented examples take."""
 
+import gc
 import os
 import tempfile
 from typing import Any
@@ -27,6 +28,8 @@ def pytest_configure(config: pytest.Config) -> None:
     # What one worker has compiled, another loads. The `compilations` fixture still counts it.
     jax.config.update("jax_compilation_cache_dir", os.environ[_CACHE])
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+    jax.config.update("jax_traceback_in_locations_limit", 0)
+    gc.set_threshold(200_000, 50, 1000)  # tracing makes millions of objects that live on
     if jax.__version_info__[:2] == (0, 10):
         _use_older_generator_when_unoptimised()
 

@@ -96,14 +96,15 @@ def compare(name, workload, count, *shape):
     print_row(
         name,
         f"{count:,} of {' x '.join(map(str, shape))}",
-        f"{mine / count * 1e6:.3g}",
-        *(
-            f"{s / count * 1e6:,.{0 if s > 1e-4 * count else 1}f} ({ratio(s / mine)})"
-            for s in seconds
-        ),
+        micro(mine / count),
+        *(f"{micro(taken / count)} ({ratio(taken / mine)})" for taken in seconds),
         f"{first:.1f} s",
         f"{peak:.0f} MB",
     )
+
+
+def micro(seconds):
+    return f"{seconds * 1e6:,.{0 if seconds > 1e-4 else 1}f}"
 
 
 def ratio(value):

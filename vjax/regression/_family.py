@@ -96,14 +96,19 @@ class Family(Learner):
 
     def correlation(self, model: Model) -> tuple[Array, Array]:
         scaled = root(self.weights) * (self.sample.y - model._values(self.sample.x))
-        before, counts = 0 * scaled, self.weights > 0
-        has_before = jnp.zeros_like(counts)
-        for lag in range(min(_NEIGHBOURS, len(counts) - 1), 0, -1):  # the nearest row that counts
-            is_there = jnp.pad(counts[:-lag], (lag, 0))
-            before = jnp.where(is_there, jnp.pad(scaled[:-lag], (lag, 0)), before)
-            has_before |= is_there
-        pairs = inner((counts & has_before).astype(scaled.dtype), jnp.ones_like(scaled))
-        return divide(inner(scaled, before) * self.sample.n, pairs * inner(scaled, scaled)), pairs
+        counts, n = (self.weights > 0).astype(scaled.dtype), len(scaled)
+        # Written out first, or XLA tests the bounds of each element.
+        rows = jax.lax.optimization_barrier(
+            jnp.pad(jnp.stack([scaled, counts]), ((0, 0), (_NEIGHBOURS, 0)))
+        )
+        nearest = jnp.zeros_like(rows[:, :n])  # of the rows before each that count
+        for start in range(_NEIGHBOURS):
+            earlier = rows[:, start : start + n]
+            nearest = earlier + (1 - earlier[1]) * nearest
+        pairs = inner(counts, nearest[1])
+        return divide(
+            inner(scaled, nearest[0]) * self.sample.n, pairs * inner(scaled, scaled)
+        ), pairs
 
     def path_of(self, parameters: Any, fits: Fits | None = None, inputs: Any = None) -> Path:
         """The path at these parameters. `inputs` are points and masses that stand for x's law."""
