@@ -93,6 +93,8 @@ class Penalised(Family):
 
 
 class _Ridge(Penalised):
+    is_continuous: ClassVar[bool] = True
+
     def fit(self, parameters: Array, shares: Array, total: Array, summarise: Summarise) -> Fits:
         penalties = divide(parameters, total)
         return Spectrum.of(self.sample, shares).fits(
@@ -107,9 +109,6 @@ class _Ridge(Penalised):
             "complexity": -parameters,
             "cautions": self.open_ends(fits),
         }
-
-    def path(self, parameters: Array) -> Path:
-        return self.path_of(parameters)
 
 
 def require_list(name: str) -> Any:

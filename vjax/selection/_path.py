@@ -1,7 +1,7 @@
 """A path: fitted candidates, and all that a criterion may know of them."""
 
 import abc
-from typing import Any
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax
@@ -14,6 +14,8 @@ from vjax.capacity import Capacity
 
 class Learner(eqx.Module):
     """The data behind a path, and the means to fit its candidates again."""
+
+    is_continuous: ClassVar[bool] = False  # whether any positive number is a parameter
 
     @property
     @abc.abstractmethod
@@ -32,9 +34,9 @@ class Learner(eqx.Module):
         """That of the residuals in neighbouring rows, and the number of such pairs."""
         return None
 
-    def path(self, parameters: Any) -> "Path":
-        """The path at other values of a continuous, positive parameter."""
-        raise ValueError("only a path over a continuous parameter, such as gamma, can be refined.")
+    @abc.abstractmethod
+    def path_of(self, parameters: Any) -> "Path":
+        """The path at these parameters."""
 
 
 class Path(eqx.Module):

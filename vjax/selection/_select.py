@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,7 +13,7 @@ from jax import Array, lax
 from vjax._numerics import Status, checks, public
 from vjax._numerics.rounding import divide
 from vjax.selection._criterion import CRITERIA, usable
-from vjax.selection._path import Learner, Path, require_one, row
+from vjax.selection._path import Path, require_one, row
 from vjax.selection._selection import Selection
 
 # Residuals are flagged beyond both limits. Independent ones pass the second once in 1000 times.
@@ -130,19 +129,16 @@ def _chosen_parameter(parameters: Any, index: Array, is_found: Array) -> Any:
 @public()
 def _around(path: Path, index: Array) -> Path:
     """As many candidates again, from the winner's neighbour on one side to that on the other."""
-    if path.learner is None or not eqx.is_inexact_array(path.parameters):
-        return Learner.path(path.learner, None)  # type: ignore[arg-type]
+    if path.learner is None or not path.learner.is_continuous:
+        raise ValueError("only a path over a continuous parameter, such as gamma, can be refined.")
     values = lax.stop_gradient(path.parameters)
     best = values[index]
-    above, below = (
-        values.min(where=values > best, initial=jnp.inf),
-        values.max(where=values < best, initial=0),
-    )
+    above = values.min(where=values > best, initial=jnp.inf)
+    below = values.max(where=values < best, initial=0)
     high = jnp.where(above < jnp.inf, above, best)
     low = jnp.where(below > 0, below, jnp.where(values.min() > 0, best, high / 1e4))
-    return path.learner.path(
-        high * divide(low, high) ** jnp.linspace(0, 1, path.size, dtype=values.dtype)
-    )
+    places = jnp.linspace(0, 1, path.size, dtype=values.dtype)
+    return path.learner.path_of(high * divide(low, high) ** places)
 
 
 @public()
