@@ -86,10 +86,6 @@ def check_in_float32(case, on_host):
 
 def check_in_float64(case, on_host):
     with jax.enable_x64(True):
-        # The host has compiled these programs already, so only the trace around them is new.
-        wide, traced = (
-            first(case.function(t := jnp.float64(GOOD[0]))),
-            jax.jit(case.function).lower(t),
-        )
-        assert wide.dtype == first(traced.out_info).dtype == jnp.float64
+        wide = first(jax.jit(case.function)(jnp.float64(GOOD[0])))
+        assert wide.dtype == jnp.float64
         np.testing.assert_allclose(wide, on_host[0], rtol=1e-7)
